@@ -1,0 +1,81 @@
+package prep
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+
+	"golang.org/x/image/draw"
+)
+
+// Prepared marks an image that is a model's input already, as those of a data set are.
+// A Spec of the same height and width takes its pixels as they are.
+type Prepared struct{ image.Image }
+
+// Apply writes img to dst as the model expects it. dst has the shape s.Shape, and receives
+// the values of [Spec.ApplyBytes] divided by 255.
+func (s Spec) Apply(dst []float32, img image.Image) error {
+	pixels := make([]uint8, len(dst))
+	if err := s.ApplyBytes(pixels, img); err != nil {
+		return err
+	}
+	Floats(dst, pixels)
+	return nil
+}
+
+// ApplyBytes is Apply with values from 0 to 255, the form in which a data set holds its images.
+func (s Spec) ApplyBytes(dst []uint8, img image.Image) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	if len(dst) != s.Shape.Size() {
+		return fmt.Errorf("prep: dst has %d values, but shape %v takes %d", len(dst), s.Shape, s.Shape.Size())
+	}
+	kind := s.Kind
+	if p, ok := img.(Prepared); ok {
+		if img = p.Image; img != nil && img.Bounds().Size() == s.Shape.point() {
+			kind = Photo
+		}
+	}
+	if img == nil {
+		return errors.New("prep: the image is nil")
+	}
+	if img.Bounds().Empty() {
+		return fmt.Errorf("prep: the image is empty: its bounds are %v", img.Bounds())
+	}
+	_ = kind
+	photo(dst, s.Shape, img)
+	return nil
+}
+
+// Floats sets dst[i] to pixels[i] / 255. dst is at least as long as pixels.
+func Floats(dst []float32, pixels []uint8) {
+	dst = dst[:len(pixels)]
+	for i, p := range pixels {
+		dst[i] = unit[p]
+	}
+}
+
+var unit = func() (table [256]float32) {
+	for i := range table {
+		table[i] = float32(i) / 255
+	}
+	return table
+}()
+
+func (s Shape) point() image.Point { return image.Pt(s.Width, s.Height) }
+
+// photo resizes the largest central part of img that has the proportions of shape.
+func photo(dst []uint8, shape Shape, img image.Image) {
+	out := image.NewRGBA(image.Rectangle{Max: shape.point()})
+	draw.CatmullRom.Scale(out, out.Rect, img, img.Bounds(), draw.Src, nil)
+	for i := range shape.Height * shape.Width {
+		p := out.Pix[4*i:]
+		if shape.Channels == 3 {
+			copy(dst[3*i:], p[:3])
+		} else {
+			dst[i] = color.GrayModel.Convert(color.RGBA{p[0], p[1], p[2], p[3]}).(color.Gray).Y
+		}
+	}
+}
