@@ -1,0 +1,55 @@
+package train
+
+import (
+	"context"
+
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/internal/tensorfile"
+)
+
+// Tensor is a named array in row-major order:
+//
+//	struct {
+//		Name  string
+//		Shape []int
+//		Data  []float32
+//	}
+type Tensor = tensorfile.Tensor
+
+// Learner is a model together with its optimiser. [Run] calls its methods from
+// one goroutine.
+//
+// For a run to repeat and to resume exactly, a step must depend on nothing but
+// the settings, the state, the batch and the clock. Draw noise from a seed and
+// [Clock.Step], not from a generator that runs on from step to step.
+type Learner interface {
+	// Step makes one update and returns the mean loss over the batch. The
+	// batch may have any size, and is overwritten after Step returns. If the
+	// loss or a gradient is not finite, Step should leave the state as it was.
+	Step(b *datasets.Batch, at Clock) (loss float64, err error)
+
+	// Score measures the model on set, without changing it. Lower is better.
+	Score(ctx context.Context, set *datasets.Set) (float64, error)
+
+	// State returns live slices of everything that Step changes: the weights
+	// and the optimiser's moments. Run saves them, and resumes by writing into
+	// them, so all of them must exist before the first step.
+	State() []Tensor
+
+	// Settings returns the configuration, as a value that encoding/json can
+	// marshal. A run resumes only under the settings that it began with.
+	Settings() any
+}
+
+// Clock tells a step where it stands in the run.
+type Clock struct {
+	Step  int     // counts from 0
+	Steps int     // in the whole run
+	Rate  float64 // the learning rate for this step
+}
+
+// Progress is the share of the steps that came before this one: the argument
+// of [Schedule.At].
+func (c Clock) Progress() float64 {
+	return float64(c.Step) / float64(max(c.Steps, 1))
+}
