@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/color"
-
-	"golang.org/x/image/draw"
 )
 
 // Prepared marks an image that is a model's input already, as those of a data set are.
@@ -44,8 +41,16 @@ func (s Spec) ApplyBytes(dst []uint8, img image.Image) error {
 	if img.Bounds().Empty() {
 		return fmt.Errorf("prep: the image is empty: its bounds are %v", img.Bounds())
 	}
-	_ = kind
-	photo(dst, s.Shape, img)
+	switch kind {
+	case Photo:
+		photo(dst, s.Shape, img)
+	case Ink:
+		ink(s.Shape.point(), img).store(dst)
+	case Strokes:
+		strokes(s.Shape.point(), img).store(dst)
+	case Object:
+		object(s.Shape.point(), img).store(dst)
+	}
 	return nil
 }
 
@@ -65,17 +70,3 @@ var unit = func() (table [256]float32) {
 }()
 
 func (s Shape) point() image.Point { return image.Pt(s.Width, s.Height) }
-
-// photo resizes the largest central part of img that has the proportions of shape.
-func photo(dst []uint8, shape Shape, img image.Image) {
-	out := image.NewRGBA(image.Rectangle{Max: shape.point()})
-	draw.CatmullRom.Scale(out, out.Rect, img, img.Bounds(), draw.Src, nil)
-	for i := range shape.Height * shape.Width {
-		p := out.Pix[4*i:]
-		if shape.Channels == 3 {
-			copy(dst[3*i:], p[:3])
-		} else {
-			dst[i] = color.GrayModel.Convert(color.RGBA{p[0], p[1], p[2], p[3]}).(color.Gray).Y
-		}
-	}
-}
