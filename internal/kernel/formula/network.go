@@ -1,0 +1,53 @@
+package formula
+
+func leaky(x, slope float32) float32 { return pick(x <= 0, slope*x, x) }
+
+// Leaky is the rectifier with a slope of at least 0 below zero.
+func Leaky(x float32, slope Setting) (y float32) { return leaky(x, slope) }
+
+// LeakyGrad is the gradient of [Leaky].
+func LeakyGrad(y, dy float32, slope Setting) (dx float32) { return pick(y > 0, dy, slope*dy) }
+
+// Sigmoid is 1 / (1 + e⁻ˣ).
+func Sigmoid(x float32) (y float32) { return sigmoid(x) }
+
+// SigmoidGrad is the gradient of [Sigmoid].
+func SigmoidGrad(y, dy float32) (dx float32) { return y * (1 - y) * dy }
+
+// Tanh is the hyperbolic tangent.
+func Tanh(x float32) (y float32) {
+	e := expm1(2 * atMost(10, x))
+	return e / (e + 2)
+}
+
+// TanhGrad is the gradient of [Tanh].
+func TanhGrad(y, dy float32) (dx float32) { return (1 - y*y) * dy }
+
+// Softplus is ln(1 + eˣ).
+func Softplus(x float32) (y float32) { return softplus(x) }
+
+// InverseRoot is 1 / √(scale·x + shift).
+func InverseRoot(x float32, scale, shift Setting) (y float32) { return 1 / sqrt(scale*x+shift) }
+
+// InverseRootGrad is the gradient of [InverseRoot].
+func InverseRootGrad(y, dy float32, scale Setting) (dx float32) { return -0.5 * scale * y * y * y * dy }
+
+// EdgePenalty is the location penalty of the APCN paper's appendix A.1.
+func EdgePenalty(l float32, c, slope Setting) (y float32) {
+	high, low := leaky(l-c, slope), leaky(-l-c, slope)
+	return high*high + low*low - 2*(slope*c)*(slope*c)
+}
+
+// EdgePenaltyGrad is the gradient of [EdgePenalty].
+func EdgePenaltyGrad(l, dy float32, c, slope Setting) (dl float32) {
+	return 2 * (leaky(l-c, slope*slope) - leaky(-l-c, slope*slope)) * dy
+}
+
+// Adam is one update of a weight w and its moments m and v. The gradient is multiplied by
+// clip, and the weight by keep. The bias corrections are part of rate and epsilon.
+func Adam(w, g, m, v float32, clip, beta1, beta2, rate, epsilon, keep Setting) (w1, m1, v1 float32) {
+	g *= clip
+	m = beta1*(m-g) + g
+	v = beta2*v + (1-beta2)*g*g
+	return keep*w - rate*m/(sqrt(v)+epsilon), m, v
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package kernel
+
+func yieldCore()             { pause() }
+func useHugePages([]float32) {}
