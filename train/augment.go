@@ -20,7 +20,7 @@ type Augment struct {
 
 func (a Augment) apply(b *datasets.Batch, random *rand.Rand) {
 	s := b.Shape
-	size := s.Height * s.Width * s.Channels
+	size := s.Size()
 	for i := range b.Size {
 		image := b.Images[i*size:][:size]
 		if a.Flip && random.IntN(2) == 1 {

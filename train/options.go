@@ -40,7 +40,8 @@ type Options struct {
 	Metric string `json:"-"`
 
 	// OnEpoch, if set, is called after each epoch, while the learner is idle.
-	// It must not change the learner's state.
+	// It must not change the learner's state. After a crash, it is called again
+	// for the epochs that are repeated.
 	OnEpoch func(Epoch) `json:"-"`
 }
 
