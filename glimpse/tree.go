@@ -18,7 +18,7 @@ type Tree struct {
 
 // Part is one step of a parse: a reference frame with parts of its own, or a glimpse.
 type Part struct {
-	// Location is the part's centre (x, y) in its parent's frame, whose edges lie at -1 and 1.
+	// Location is the part's centre (x, y) in its parent's frame, from (-1, -1) at the top left to (1, 1).
 	Location [2]float32 `json:"location"`
 	// Box is where the part lies in the image.
 	Box Box `json:"box"`

@@ -76,6 +76,10 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapSquareAVX2(rows, cols, v, k)
 	case SquareGrad:
 		mapSquareGradAVX2(rows, cols, v, k)
+	case SquaredGap:
+		mapSquaredGapAVX2(rows, cols, v, k)
+	case SquaredGapGrad:
+		mapSquaredGapGradAVX2(rows, cols, v, k)
 	case Sub:
 		mapSubAVX2(rows, cols, v, k)
 	case SubGrad:
@@ -196,6 +200,12 @@ func mapSquareAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSquareGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSquaredGapAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSquaredGapGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSubAVX2(rows, cols int, v *View, k *float32)
@@ -471,6 +481,10 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapSquareAVX512(rows, cols, v, k)
 	case SquareGrad:
 		mapSquareGradAVX512(rows, cols, v, k)
+	case SquaredGap:
+		mapSquaredGapAVX512(rows, cols, v, k)
+	case SquaredGapGrad:
+		mapSquaredGapGradAVX512(rows, cols, v, k)
 	case Sub:
 		mapSubAVX512(rows, cols, v, k)
 	case SubGrad:
@@ -591,6 +605,12 @@ func mapSquareAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSquareGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSquaredGapAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSquaredGapGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSubAVX512(rows, cols int, v *View, k *float32)

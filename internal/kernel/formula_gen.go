@@ -42,6 +42,8 @@ const (
 	Sqrt
 	Square
 	SquareGrad
+	SquaredGap
+	SquaredGapGrad
 	Sub
 	SubGrad
 	Tanh
@@ -51,14 +53,14 @@ const (
 
 var signatures = [...]Signature{
 	{"Abs", []string{"x"}, []string(nil), []string{"y"}, 0},
-	{"Adam", []string{"w", "g", "m", "v"}, []string{"clip", "beta1", "beta2", "rate", "epsilon", "keep"}, []string{"w1", "m1", "v1"}, 0},
+	{"Adam", []string{"w", "g", "m", "v"}, []string{"clip", "beta1", "beta2", "rate", "epsilon", "keep"}, []string{"w1", "g1", "m1", "v1"}, 0},
 	{"Add", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"Affine", []string{"x"}, []string{"scale", "shift"}, []string{"y"}, 0},
 	{"AffineGrad", []string{"dy"}, []string{"scale"}, []string{"dx"}, 0},
 	{"Copy", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Div", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
-	{"EdgePenalty", []string{"l"}, []string{"c", "slope"}, []string{"y"}, 0},
-	{"EdgePenaltyGrad", []string{"l", "dy"}, []string{"c", "slope"}, []string{"dl"}, 0},
+	{"EdgePenalty", []string{"l", "c"}, []string{"slope"}, []string{"y"}, 0},
+	{"EdgePenaltyGrad", []string{"l", "c", "dy"}, []string{"slope"}, []string{"dl"}, 0},
 	{"Equal", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"Exp", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"ExpGrad", []string{"y", "dy"}, []string(nil), []string{"dx"}, 0},
@@ -86,6 +88,8 @@ var signatures = [...]Signature{
 	{"Sqrt", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Square", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"SquareGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
+	{"SquaredGap", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
+	{"SquaredGapGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Sub", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"SubGrad", []string{"dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Tanh", []string{"x"}, []string(nil), []string{"y"}, 0},
@@ -110,8 +114,9 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v4 := v[4].row(i)[:cols]
 			v5 := v[5].row(i)[:cols]
 			v6 := v[6].row(i)[:cols]
+			v7 := v[7].row(i)[:cols]
 			for j := range cols {
-				v4[j], v5[j], v6[j] = formula.Adam(v0[j], v1[j], v2[j], v3[j], k[0], k[1], k[2], k[3], k[4], k[5])
+				v4[j], v5[j], v6[j], v7[j] = formula.Adam(v0[j], v1[j], v2[j], v3[j], k[0], k[1], k[2], k[3], k[4], k[5])
 			}
 		case Add:
 			v0 := v[0].row(i)[:cols]
@@ -148,15 +153,17 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 		case EdgePenalty:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
 			for j := range cols {
-				v1[j] = formula.EdgePenalty(v0[j], k[0], k[1])
+				v2[j] = formula.EdgePenalty(v0[j], v1[j], k[0])
 			}
 		case EdgePenaltyGrad:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
 			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
 			for j := range cols {
-				v2[j] = formula.EdgePenaltyGrad(v0[j], v1[j], k[0], k[1])
+				v3[j] = formula.EdgePenaltyGrad(v0[j], v1[j], v2[j], k[0])
 			}
 		case Equal:
 			v0 := v[0].row(i)[:cols]
@@ -333,6 +340,22 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v2 := v[2].row(i)[:cols]
 			for j := range cols {
 				v2[j] = formula.SquareGrad(v0[j], v1[j])
+			}
+		case SquaredGap:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.SquaredGap(v0[j], v1[j])
+			}
+		case SquaredGapGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.SquaredGapGrad(v0[j], v1[j], v2[j])
 			}
 		case Sub:
 			v0 := v[0].row(i)[:cols]

@@ -112,3 +112,16 @@ func nameError(problem string, names []string) error {
 	}
 	return fmt.Errorf("tensors %s: %q", problem, names)
 }
+
+// Tensors returns copies of all the file's tensors, sorted by name. They must hold finite float32 values.
+func (f *File) Tensors() ([]Tensor, error) {
+	var tensors []Tensor
+	for _, name := range slices.Sorted(maps.Keys(f.views)) {
+		t := Tensor{Name: name, Data: make([]float32, len(f.views[name].data)/int(f.views[name].dtype.Size()))}
+		for _, n := range f.views[name].shape {
+			t.Shape = append(t.Shape, int(min(n, math.MaxInt32)))
+		}
+		tensors = append(tensors, t)
+	}
+	return tensors, f.ReadInto(tensors)
+}

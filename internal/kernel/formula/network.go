@@ -32,22 +32,29 @@ func InverseRoot(x float32, scale, shift Setting) (y float32) { return 1 / sqrt(
 // InverseRootGrad is the gradient of [InverseRoot].
 func InverseRootGrad(y, dy float32, scale Setting) (dx float32) { return -0.5 * scale * y * y * y * dy }
 
+// SquaredGap is (a − b)².
+func SquaredGap(a, b float32) (y float32) { return (a - b) * (a - b) }
+
+// SquaredGapGrad is the gradient of [SquaredGap].
+func SquaredGapGrad(a, b, dy float32) (da, db float32) { return 2 * (a - b) * dy, -(2 * (a - b) * dy) }
+
 // EdgePenalty is the location penalty of the APCN paper's appendix A.1.
-func EdgePenalty(l float32, c, slope Setting) (y float32) {
+func EdgePenalty(l, c float32, slope Setting) (y float32) {
 	high, low := leaky(l-c, slope), leaky(-l-c, slope)
 	return high*high + low*low - 2*(slope*c)*(slope*c)
 }
 
 // EdgePenaltyGrad is the gradient of [EdgePenalty].
-func EdgePenaltyGrad(l, dy float32, c, slope Setting) (dl float32) {
+func EdgePenaltyGrad(l, c, dy float32, slope Setting) (dl float32) {
 	return 2 * (leaky(l-c, slope*slope) - leaky(-l-c, slope*slope)) * dy
 }
 
 // Adam is one update of a weight w and its moments m and v. The gradient is multiplied by
 // clip, and the weight by keep. The bias corrections are part of rate and epsilon.
-func Adam(w, g, m, v float32, clip, beta1, beta2, rate, epsilon, keep Setting) (w1, m1, v1 float32) {
+// It clears the gradient, as Gorgonia's solvers do.
+func Adam(w, g, m, v float32, clip, beta1, beta2, rate, epsilon, keep Setting) (w1, g1, m1, v1 float32) {
 	g *= clip
 	m = beta1*(m-g) + g
 	v = beta2*v + (1-beta2)*g*g
-	return keep*w - rate*m/(sqrt(v)+epsilon), m, v
+	return keep*w - rate*m/(sqrt(v)+epsilon), 0, m, v
 }

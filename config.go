@@ -1,0 +1,106 @@
+package apcn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	build "github.com/x/apcn/apcn"
+	"github.com/x/apcn/prep"
+	"github.com/x/apcn/train"
+)
+
+// Config describes a model and how it learns. Start from [Default] or [Paper], and change what you need.
+type Config struct {
+	// Input is the shape of the model's input, and how an image is brought to it.
+	Input prep.Spec `json:"input"`
+	// Classes makes the model a classifier. Without them, it reconstructs its input.
+	Classes []string `json:"classes,omitempty"`
+	// Network describes the APCN.
+	Network build.Network `json:"network"`
+	// Baseline, unless nil, takes the place of Network: the model is the paper's random baseline.
+	Baseline *build.RandomBaseline `json:"baseline,omitempty"`
+	// Loss weighs the terms of the objective.
+	Loss build.Weights `json:"loss"`
+	// Noise is the deviation of the exploration noise over a run.
+	Noise train.Schedule `json:"noise"`
+	// Clip is the largest norm of a step's gradient, or 0 for no limit.
+	Clip float64 `json:"clip"`
+	// Seed decides the initial weights and the noise.
+	Seed uint64 `json:"seed"`
+}
+
+// Default returns the configuration that the library recommends for an input.
+func Default(input prep.Spec) Config { return Paper(input) }
+
+// Paper returns the paper's APCN-2 for an input. Up to 28 × 28 pixels that is its MNIST model, with
+// three frames of three glimpses. Above, it is the Omniglot model, with four frames and a wider bottom level.
+// Frames are 14 pixels wide and glimpses 7, or in proportion for images below 28 or above 32 pixels.
+func Paper(input prep.Spec) Config {
+	side := min(input.Shape.Height, input.Shape.Width)
+	frame := max(1, min(side/2, max(14, side*14/32)))
+	top, bottom := build.Level{Steps: 3, Size: frame, Units: 256}, build.Level{Steps: 3, Size: (frame + 1) / 2, Units: 32}
+	if side > 28 {
+		top.Steps, bottom.Units = 4, 64
+	}
+	return Config{
+		Input: input,
+		Network: build.Network{
+			Levels:  []build.Level{top, bottom},
+			Option:  32,
+			Hyper:   build.Hypernetwork{Hidden: []int{256, 256}, Bottleneck: 64, Slope: 0.1, Normalise: true},
+			Decoder: []int{256, 256},
+			Cell:    build.Cell{Slope: 0.1, Residual: true},
+			Slope:   0.1,
+			Policy:  build.Learned,
+			Offsets: true,
+		},
+		Loss:  build.Weights{Prediction: 1, Reference: 1, Policy: 0.1, Task: 1, Final: 9, Edge: 1},
+		Noise: train.Linear(0.1, 0.02),
+		Clip:  100,
+	}
+}
+
+// OneLevel returns the paper's APCN-1 with c's budget: the top level's vectors, and all the glimpses in one sequence.
+func (c Config) OneLevel() Config {
+	if n := c.Network; len(n.Levels) > 0 {
+		c.Network.Levels = []build.Level{{Steps: n.Glimpses(), Size: n.Levels[len(n.Levels)-1].Size, Units: n.Levels[0].Units}}
+	}
+	return c
+}
+
+// RandomBaseline returns the paper's RB(T) with c's budget: as many glimpses, the initial one included, and the same decoder.
+func (c Config) RandomBaseline() Config {
+	if n := c.OneLevel().Network; len(n.Levels) > 0 {
+		l := n.Levels[0]
+		c.Baseline = &build.RandomBaseline{Glimpses: l.Steps + 1, Size: l.Size, Features: []int{l.Units, l.Units}, Decoder: n.Decoder}
+	}
+	return c
+}
+
+// validate checks what building a graph does not.
+func (c Config) validate() error {
+	if err := c.Input.Validate(); err != nil {
+		return fmt.Errorf("Input: %w", err)
+	}
+	if len(c.Classes) == 1 {
+		return fmt.Errorf("Classes is %q, want at least two, or none to reconstruct", c.Classes)
+	}
+	if err := c.Noise.Validate(); err != nil {
+		return fmt.Errorf("Noise: %w", err)
+	}
+	for _, p := range c.Noise {
+		if p.Value <= 0 {
+			return fmt.Errorf("Noise reaches %v, want it above 0 throughout", p.Value)
+		}
+	}
+	l := c.Loss
+	if all := []float64{l.Prediction, l.Reference, l.Policy, l.Task, l.Final, l.Edge, c.Clip}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Loss is %+v and Clip %v, want finite numbers of at least 0", l, c.Clip)
+	}
+	if l.Task+l.Final == 0 {
+		return errors.New("Loss.Task and Loss.Final are both 0, so the task would not be learned")
+	}
+	return nil
+}

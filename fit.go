@@ -1,0 +1,58 @@
+package apcn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/internal/model"
+	"github.com/x/apcn/nn"
+	"github.com/x/apcn/train"
+)
+
+// Fit trains the model from its present weights; see [train.Run] for checkpoints and cancellation.
+// The options need only Epochs: batches hold 128 images, and the rate warms up and then falls to 0.
+func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
+	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
+		return nil, fmt.Errorf("apcn: %w", err)
+	}
+	o.BatchSize = cmp.Or(o.BatchSize, model.BatchSize)
+	if len(o.Rate) == 0 {
+		o.Rate = train.WarmupDecay(1e-3, 0.03)
+	}
+	if o.Metric == "" {
+		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
+	}
+	return train.Run(ctx, &learner{Model: m, adam: nn.Adam{Clip: m.config.Clip, Beta2: 0.99}}, set, o)
+}
+
+// learner is a model during one call of Fit.
+type learner struct {
+	*Model
+	adam   nn.Adam
+	graphs model.Cache[int, *model.Training]
+}
+
+func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
+	l.weights.Lock()
+	defer l.weights.Unlock()
+	l.adam.Rate = at.Rate
+	err = l.graphs.With(b.Size, l.graph, func(g *model.Training) error {
+		loss, err = g.Step(b, at, &l.adam)
+		return err
+	})
+	return loss, err
+}
+
+func (l *learner) graph(batch int) (*model.Training, error) {
+	return model.NewTraining(l.store, batch, l.config.Input.Shape, l.loss)
+}
+
+func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
+	return l.Evaluate(ctx, set)
+}
+
+func (l *learner) State() []train.Tensor { return model.State(l.store, &l.adam) }
+
+func (l *learner) Settings() any { return l.config }

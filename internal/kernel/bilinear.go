@@ -1,0 +1,107 @@
+package kernel
+
+import "math"
+
+// Grid is a lattice of Rows × Cols bilinear samples, Spacing pixels apart, on an image of
+// shape (Height, Width, Channels) that is zero beyond its edges. It is placed by its
+// centre (x, y), with the edges of the image at -1 and 1.
+type Grid struct {
+	Height, Width, Channels int
+	Rows, Cols              int
+	Spacing                 float32
+}
+
+// tap is a sample's two neighbours along one axis: their offsets and their weights,
+// and the derivatives of those weights by the sample's position.
+type tap struct {
+	at     [2]int
+	weight [2]float32
+	slope  [2]float32
+}
+
+// place sets t for sample i of n about centre, on an axis of size pixels that are stride apart.
+func (t *tap) place(centre float32, i, n int, spacing float32, size, stride int) {
+	position := (centre+1)*float32(size)/2 + ((float32(i)-float32(n-1)/2)*spacing - 0.5)
+	floor := float32(math.Floor(float64(position)))
+	*t = tap{}
+	if !(floor >= -1 && floor < float32(size)) {
+		t.weight[0] = position * 0 // NaN, if the position is not a finite number
+		return
+	}
+	low := int(floor)
+	if low >= 0 {
+		t.at[0], t.weight[0], t.slope[0] = low*stride, 1-(position-floor), -1
+	}
+	if low+1 < size {
+		t.at[1], t.weight[1], t.slope[1] = (low+1)*stride, position-floor, 1
+	}
+}
+
+// strips visits the grid a row at a time, in strips of columns whose taps fit on the stack.
+// The visit gets the offset of its first sample in the patch.
+func (g *Grid) strips(x, y float32, buffer []tap, visit func(first int, row tap, cols int)) {
+	for left := 0; left < g.Cols; left += len(buffer) {
+		cols := min(len(buffer), g.Cols-left)
+		for j := range cols {
+			buffer[j].place(x, left+j, g.Cols, g.Spacing, g.Width, g.Channels)
+		}
+		for i := range g.Rows {
+			var row tap
+			row.place(y, i, g.Rows, g.Spacing, g.Height, g.Width*g.Channels)
+			visit((i*g.Cols+left)*g.Channels, row, cols)
+		}
+	}
+}
+
+// Gather samples the image into patch, of shape (Rows, Cols, Channels).
+func (g *Grid) Gather(patch, image []float32, x, y float32) {
+	var taps [16]tap
+	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
+		for c := range g.Channels {
+			above, below, out := image[row.at[0]+c:], image[row.at[1]+c:], patch[first+c:]
+			for j := range taps[:cols] {
+				t := &taps[j]
+				out[j*g.Channels] = row.weight[0]*(t.weight[0]*above[t.at[0]]+t.weight[1]*above[t.at[1]]) +
+					row.weight[1]*(t.weight[0]*below[t.at[0]]+t.weight[1]*below[t.at[1]])
+			}
+		}
+	})
+}
+
+// Scatter is the transpose of Gather: it adds patch to the image.
+func (g *Grid) Scatter(patch, image []float32, x, y float32) {
+	var taps [16]tap
+	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
+		for side, weight := range row.weight {
+			for c := range g.Channels {
+				line, in := image[row.at[side]+c:], patch[first+c:]
+				for j := range taps[:cols] {
+					t, v := &taps[j], weight*in[j*g.Channels]
+					line[t.at[0]] += t.weight[0] * v
+					line[t.at[1]] += t.weight[1] * v
+				}
+			}
+		}
+	})
+}
+
+// Slope returns the derivatives, by x and y, of the dot product of patch and the image's samples.
+func (g *Grid) Slope(patch, image []float32, x, y float32) (dx, dy float32) {
+	var taps [16]tap
+	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
+		for side := range row.at {
+			var along, across float32
+			for c := range g.Channels {
+				line, in := image[row.at[side]+c:], patch[first+c:]
+				for j := range taps[:cols] {
+					t, v := &taps[j], in[j*g.Channels]
+					left, right := line[t.at[0]], line[t.at[1]]
+					along += v * (t.slope[0]*left + t.slope[1]*right)
+					across += v * (t.weight[0]*left + t.weight[1]*right)
+				}
+			}
+			dx, dy = dx+row.weight[side]*along, dy+row.slope[side]*across
+		}
+	})
+	return dx * float32(g.Width) / 2, dy * float32(g.Height) / 2
+}

@@ -1,0 +1,91 @@
+package apcn
+
+import (
+	"fmt"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+
+	build "github.com/x/apcn/apcn"
+	"github.com/x/apcn/internal/model"
+	"github.com/x/apcn/nn"
+)
+
+// Model is an APCN with its weights. Its methods may be called from many goroutines;
+// during [Model.Fit] they see the weights between two steps.
+type Model struct {
+	config  Config
+	store   *nn.Store
+	weights sync.RWMutex
+	readers model.Cache[request, *reader]
+}
+
+// New returns an untrained model.
+func New(c Config) (*Model, error) { return assemble(c, nn.NewStore(c.Seed)) }
+
+// assemble builds a graph with every layer, which makes the parameters or checks those that the store has.
+func assemble(c Config, store *nn.Store) (*Model, error) {
+	if err := c.validate(); err != nil {
+		return nil, fmt.Errorf("apcn: %w", err)
+	}
+	c, err := model.Clone(c)
+	if err != nil {
+		return nil, fmt.Errorf("apcn: %w", err)
+	}
+	m := &Model{config: c, store: store}
+	if err := model.Declare(store, c.Input.Shape, m.loss); err != nil {
+		return nil, fmt.Errorf("apcn: %w", err)
+	}
+	return m, nil
+}
+
+// Config returns a copy of the model's configuration.
+func (m *Model) Config() Config {
+	c, _ := model.Clone(m.config) //nolint:errcheck // it was cloned once already
+	return c
+}
+
+// Params returns the store that holds the weights, for graphs of your own.
+func (m *Model) Params() *nn.Store { return m.store }
+
+func (m *Model) classifies() bool { return len(m.config.Classes) > 0 }
+
+func (m *Model) task(g *model.Graph) build.Task {
+	if m.classifies() {
+		return build.Classification{Classes: len(m.config.Classes), Labels: g.Labels.Node}
+	}
+	return build.Reconstruction{Images: g.Images.Node}
+}
+
+// loss adds the training objective to a graph.
+func (m *Model) loss(g *model.Training) *gorgonia.Node {
+	s, c, task := g.Scope, m.config, m.task(&g.Graph)
+	if c.Baseline != nil {
+		answers, _ := c.Baseline.Apply(s, g.Images.Node, task.Outputs())
+		return s.Mean(task.Loss(s, answers))
+	}
+	pass := build.Pass{Noise: g.Scheduled("noise", c.Noise), First: build.RandomStart(s, len(g.Labels.Data))}
+	return c.Network.Losses(s, c.Network.Unroll(s, g.Images.Node, pass), task).Total(s, c.Loss)
+}
+
+var format = model.Format{Name: "apcn", Version: 1}
+
+// Save writes the model to a safetensors file, with its configuration. The file is replaced whole or not at all.
+func (m *Model) Save(path string) error {
+	m.weights.RLock()
+	defer m.weights.RUnlock()
+	return format.Save(path, m.store, m.config)
+}
+
+// Open reads a model that [Model.Save] wrote.
+func Open(path string) (*Model, error) { return model.Open(path, Load) }
+
+// Load is [Open] for the bytes of a file, such as an embedded one.
+func Load(file []byte) (*Model, error) {
+	var c Config
+	store, err := format.Decode(file, &c)
+	if err != nil {
+		return nil, fmt.Errorf("apcn: %w", err)
+	}
+	return assemble(c, store.WithSeed(c.Seed))
+}

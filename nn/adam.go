@@ -1,0 +1,187 @@
+package nn
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/x/apcn/internal/kernel"
+	"github.com/x/apcn/internal/op"
+)
+
+// Adam is the Adam optimiser with gradient clipping, as a [gorgonia.Solver].
+// It knows a weight by its name, so one Adam serves all the graphs of a [Store].
+// Its fields may change between steps.
+type Adam struct {
+	// Rate is the learning rate.
+	Rate float64
+	// Beta1, Beta2 and Epsilon are 0.9, 0.999 and 1e-8 when zero.
+	Beta1, Beta2, Epsilon float64
+	// Clip, unless zero, is the largest norm of all the gradients together.
+	Clip float64
+	// Decay shrinks each matrix by Rate·Decay of itself at each step, as in AdamW.
+	Decay float64
+	// Scale, unless nil, returns a factor on the rate of the named weight. With 0, the weight is frozen.
+	Scale func(name string) float64
+
+	steps   [1]float32 // stops counting at 2²⁴, when the bias corrections have long been 1
+	moments map[string][2][]float32
+	weights []weight
+	pieces  []piece
+	jobs    [2]*kernel.Job // measure, then update
+}
+
+var _ gorgonia.Solver = (*Adam)(nil)
+
+// weight is a parameter during one step.
+type weight struct {
+	name       string
+	matrix     bool
+	w, g, m, v []float32
+	settings   [6]float32
+}
+
+// piece is a range of one weight: a task for one thread.
+type piece struct {
+	weight, lo, hi int
+	squares        float64
+}
+
+const pieceSize = 1 << 15
+
+// Step updates the weights from their gradients, and clears the gradients.
+// If a gradient is not finite, it returns an error and changes nothing.
+func (a *Adam) Step(model []gorgonia.ValueGrad) error {
+	beta1, beta2, epsilon := cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-8)
+	if !(min(a.Rate, beta1, beta2, epsilon, a.Clip, a.Decay) >= 0 && max(beta1, beta2) < 1 && a.Rate < math.MaxFloat32) {
+		return fmt.Errorf("nn: Adam has Rate %v, Beta1 %v, Beta2 %v, Epsilon %v, Clip %v and Decay %v: want none negative, and the betas below 1",
+			a.Rate, beta1, beta2, epsilon, a.Clip, a.Decay)
+	}
+	if err := a.gather(model); err != nil || len(model) == 0 {
+		return err
+	}
+	team := kernel.Enlist()
+	defer team.Release()
+	team.Run(a.jobs[0])
+	var squares float64
+	for _, p := range a.pieces {
+		if squares += p.squares; !(squares <= math.MaxFloat64) {
+			return fmt.Errorf("nn: the gradient of %s is not finite", a.weights[p.weight].name)
+		}
+	}
+	clip := 1.0
+	if norm := math.Sqrt(squares); a.Clip > 0 && norm > a.Clip {
+		clip = a.Clip / norm
+	}
+	a.steps[0]++
+	root2 := math.Sqrt(1 - math.Pow(beta2, float64(a.steps[0])))
+	correction := root2 / (1 - math.Pow(beta1, float64(a.steps[0])))
+	for i := range a.weights {
+		w, rate, keep := &a.weights[i], a.Rate, 1.0
+		if a.Scale != nil {
+			rate *= a.Scale(w.name)
+		}
+		if w.matrix {
+			keep -= rate * a.Decay
+		}
+		w.settings = [...]float32{float32(clip), float32(beta1), float32(beta2), float32(rate * correction), float32(epsilon * root2), float32(keep)}
+	}
+	team.Run(a.jobs[1])
+	return nil
+}
+
+// gather finds the memory of each weight, and cuts the work up anew if the weights are not those of the last step.
+func (a *Adam) gather(model []gorgonia.ValueGrad) error {
+	same := len(model) == len(a.weights) && a.jobs[0] != nil
+	a.weights = slices.Grow(a.weights[:0], len(model))[:len(model)]
+	for i, vg := range model {
+		w, err := a.find(i, vg)
+		if err != nil {
+			a.weights = nil
+			return fmt.Errorf("nn: Adam: weight %s: %w", w.name, err)
+		}
+		same = same && len(w.w) == len(a.weights[i].w)
+		a.weights[i] = w
+	}
+	if !same {
+		a.share()
+	}
+	return nil
+}
+
+func (a *Adam) find(i int, vg gorgonia.ValueGrad) (w weight, err error) {
+	if named, ok := vg.(gorgonia.Namer); ok {
+		w.name = named.Name()
+	} else {
+		w.name = fmt.Sprint("#", i)
+	}
+	if w.w, err = op.Floats(vg.Value(), Any); err != nil {
+		return w, err
+	}
+	grad, err := vg.Grad()
+	if err != nil {
+		return w, err
+	}
+	if w.g, err = op.Floats(grad, len(w.w)); err != nil {
+		return w, fmt.Errorf("its gradient: %w", err)
+	}
+	w.matrix = len(vg.Value().Shape()) > 1
+	if w.m, w.v = a.momentsOf(w.name, len(w.w)); len(w.m) != len(w.w) {
+		return w, fmt.Errorf("it has %d elements, but had %d at an earlier step", len(w.w), len(w.m))
+	}
+	return w, nil
+}
+
+func (a *Adam) momentsOf(name string, size int) (m, v []float32) {
+	pair, ok := a.moments[name]
+	if !ok {
+		if a.moments == nil {
+			a.moments = map[string][2][]float32{}
+		}
+		pair = [2][]float32{kernel.Alloc(size), kernel.Alloc(size)}
+		a.moments[name] = pair
+	}
+	return pair[0], pair[1]
+}
+
+// share cuts the weights into pieces, and deals each thread about the same number of elements.
+func (a *Adam) share() {
+	total := 0
+	for _, w := range a.weights {
+		total += len(w.w)
+	}
+	counts, done := make([]int, min(runtime.GOMAXPROCS(0), 1+total/pieceSize)), 0
+	a.pieces = nil
+	for i, w := range a.weights {
+		for lo := 0; lo < len(w.w); lo += pieceSize {
+			a.pieces = append(a.pieces, piece{weight: i, lo: lo, hi: min(lo+pieceSize, len(w.w))})
+			counts[int64(done+lo)*int64(len(counts))/int64(total)]++
+		}
+		done += len(w.w)
+	}
+	a.jobs[0] = kernel.NewJob(counts, func(_, task int) {
+		p := &a.pieces[task]
+		p.squares = kernel.SumSquares(a.weights[p.weight].g[p.lo:p.hi])
+	})
+	a.jobs[1] = kernel.NewJob(counts, func(_, task int) {
+		p := a.pieces[task]
+		at := &a.weights[p.weight]
+		w, g, m, v := kernel.Flat(at.w[p.lo:]), kernel.Flat(at.g[p.lo:]), kernel.Flat(at.m[p.lo:]), kernel.Flat(at.v[p.lo:])
+		kernel.Adam.Map(1, p.hi-p.lo, at.settings[:], w, g, m, v, w, g, m, v)
+	})
+}
+
+// State returns the optimiser's own memory for the given parameters: what a checkpoint
+// must save, and write back into, for a run to continue exactly.
+func (a *Adam) State(params []Param) []Param {
+	state := []Param{{"adam/steps", []int{1}, a.steps[:]}}
+	for _, p := range params {
+		m, v := a.momentsOf(p.Name, len(p.Data))
+		state = append(state, Param{"adam/m/" + p.Name, p.Shape, m}, Param{"adam/v/" + p.Name, p.Shape, v})
+	}
+	return state
+}
