@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/x/apcn/prep"
 )
@@ -71,12 +72,12 @@ func readCIFAR(ctx context.Context, s *source, dir string) (*Data, error) {
 
 // cifarReader gathers the six batches, in any order.
 type cifarReader struct {
-	pixels []uint8 // (6, cifarBatch, 32, 32, 3)
-	labels [6][]int
+	pixels   []uint8 // (6, cifarBatch, 32, 32, 3)
+	labels   [6][]int
+	allocate sync.Once
 }
 
 func (c *cifarReader) folder(dir string) error {
-	c.pixels = make([]uint8, len(cifarBatches)*cifarBatch*cifarImage)
 	return each(len(cifarBatches), func(i int) error {
 		return readFile(filepath.Join(dir, cifarBatches[i]), func(r io.Reader, size int64) error { return c.batch(i, r, size) })
 	})
@@ -130,9 +131,7 @@ func (c *cifarReader) archive(ctx context.Context, file io.Reader, size int64) e
 
 // batch reads batch i from a file of the given size.
 func (c *cifarReader) batch(i int, r io.Reader, size int64) (err error) {
-	if c.pixels == nil {
-		c.pixels = make([]uint8, len(cifarBatches)*cifarBatch*cifarImage)
-	}
+	c.allocate.Do(func() { c.pixels = make([]uint8, len(cifarBatches)*cifarBatch*cifarImage) })
 	c.labels[i], err = parseCIFAR(c.pixels[i*cifarBatch*cifarImage:], r, size)
 	return err
 }

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/kovidgoyal/imaging"
-)
 
-// maxPixels is the largest image that ReadImage decodes: 16,384 × 16,384.
-const maxPixels = 1 << 28
+	"github.com/x/apcn/prep"
+)
 
 // ReadImage decodes a PNG, JPEG, GIF, BMP, TIFF or WebP file, whatever its name ends in.
 // The image is turned upright as its EXIF data says, and converted to sRGB if it has a colour profile.
@@ -38,8 +37,8 @@ func decodeImage(content []byte) (img image.Image, err error) {
 	if err != nil {
 		return nil, imageError(content, err)
 	}
-	if int64(config.Width)*int64(config.Height) > maxPixels {
-		return nil, fmt.Errorf("the image claims %d×%d pixels, more than the limit of %d", config.Width, config.Height, maxPixels)
+	if int64(config.Width)*int64(config.Height) > prep.MaxPixels {
+		return nil, fmt.Errorf("the image claims %d×%d pixels, more than the limit of %d", config.Width, config.Height, prep.MaxPixels)
 	}
 	if img, err = imaging.Decode(bytes.NewReader(content), imaging.Backends(imaging.GO_IMAGE)); err != nil {
 		return nil, imageError(content, err)

@@ -11,7 +11,7 @@ import (
 //go:embed sample/*.gz
 var sampleFiles embed.FS
 
-// Sample returns the first 5,000 training and 1,000 test digits of MNIST, which are embedded in
+// Sample returns the first 5,200 training and 1,000 test digits of MNIST, which are embedded in
 // the package. They are by Yann LeCun and Corinna Cortes, from NIST data, under CC BY-SA 3.0.
 func Sample() (*Data, error) {
 	var files [4]idxFile

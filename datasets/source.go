@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -108,7 +109,7 @@ func (s *source) owns(dir string) bool {
 // find returns the paths that exist among the names within the set's folders in dir, then
 // within dir itself.
 func (s *source) find(dir string, names ...string) (paths []string) {
-	for _, folder := range append(s.folders[:len(s.folders):len(s.folders)], ".") {
+	for _, folder := range append(slices.Clone(s.folders), ".") {
 		for _, name := range names {
 			path := filepath.Join(dir, folder, name)
 			// A file that may not be read counts as present, so that the reader reports the cause.

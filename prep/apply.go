@@ -6,6 +6,9 @@ import (
 	"image"
 )
 
+// MaxPixels is the most pixels that an image may have.
+const MaxPixels = MaxSide * MaxSide
+
 // Prepared marks an image that is a model's input already, as those of a data set are.
 // A Spec of the same height and width takes its pixels as they are.
 type Prepared struct{ image.Image }
@@ -40,6 +43,9 @@ func (s Spec) ApplyBytes(dst []uint8, img image.Image) error {
 	}
 	if img.Bounds().Empty() {
 		return fmt.Errorf("prep: the image is empty: its bounds are %v", img.Bounds())
+	}
+	if size := img.Bounds().Size(); size.X > MaxPixels/size.Y {
+		return fmt.Errorf("prep: the image has %d×%d pixels, more than the limit of %d", size.X, size.Y, MaxPixels)
 	}
 	switch kind {
 	case Photo:

@@ -25,7 +25,8 @@ func (p *plane) coarse() *plane {
 	return c
 }
 
-func (p *plane) tolerance() float32 {
+// contrast returns the range of p's values.
+func (p *plane) contrast() float32 {
 	low, high := p.v[0], p.v[0]
 	for _, v := range p.v {
 		if v < low {
@@ -34,12 +35,12 @@ func (p *plane) tolerance() float32 {
 			high = v
 		}
 	}
-	return sameTone * (high - low)
+	return high - low
 }
 
-// evenGround returns the commonest tone of p's border, and the share of the border that has it.
-func (p *plane) evenGround() (tone, share float32) {
-	border, tolerance := p.border(), p.tolerance()
+// borderTone returns the commonest tone of p's border, and the share of the border that has it.
+func (p *plane) borderTone(tolerance float32) (tone, share float32) {
+	border := p.border()
 	slices.Sort(border)
 	var best []float32
 	start := 0
@@ -52,6 +53,24 @@ func (p *plane) evenGround() (tone, share float32) {
 		}
 	}
 	return best[len(best)/2], float32(len(best)) / float32(len(border))
+}
+
+// evenPaper returns the tone of the ground, if it is the same all over.
+func (p *plane) evenPaper() (tone float32, even bool) {
+	contrast, sample := p.contrast(), p.coarse().v
+	usual := median(sample)
+	// A border that differs from most of the picture is a line drawn round it, not the ground.
+	if tone, share := p.borderTone(sameTone * contrast); share >= 0.75 && abs(usual-tone) <= contrast/4 {
+		return tone, true
+	}
+	// Where ink lies along the border, the ground is even if few tones are neither it nor ink.
+	between := 0
+	for _, v := range sample {
+		if d := abs(v - usual); d > sameTone*contrast && d < contrast/2 {
+			between++
+		}
+	}
+	return usual, between <= len(sample)/20
 }
 
 // paper returns the ground under uneven light. A wide median follows slopes and shadows,
@@ -76,9 +95,7 @@ func (p *plane) paper() *plane {
 // liftInk replaces each pixel by how far it departs from the ground in the direction of the
 // ink. Noise becomes 0, and so does all of a blank page.
 func (p *plane) liftInk() *plane {
-	// A border that differs from most of the picture is a line drawn round it, not the ground.
-	tone, share := p.evenGround()
-	if share >= 0.75 && abs(median(p.coarse().v)-tone) <= 4*p.tolerance() {
+	if tone, even := p.evenPaper(); even {
 		for i := range p.v {
 			p.v[i] -= tone
 		}
@@ -109,10 +126,8 @@ func (p *plane) liftInk() *plane {
 }
 
 // liftObject replaces each pixel by its distance from the tone of the ground.
-func (p *plane) liftObject() *plane {
-	tone, _ := p.evenGround()
+func (p *plane) liftObject(tone float32) {
 	for i, v := range p.v {
 		p.v[i] = abs(v - tone)
 	}
-	return p
 }

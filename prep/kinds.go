@@ -33,51 +33,65 @@ func ink(size image.Point, img image.Image) *plane {
 		x, y := p.centreOfMass()
 		return float64(size.X/2) - x, float64(size.Y/2) - y
 	}
-	if p.size == size {
-		dx, dy := offset(p)
-		if share := filled(p.box(inkLevel*peak), limit); share >= 0.7 && share <= 1.1 && math.Hypot(dx, dy) < 1 {
-			return p.asItIs()
+	framed := func(p *plane, least float64) bool {
+		share := filled(p.box(inkLevel*slices.Max(p.v)), limit)
+		return share >= least && share <= 1.1 && math.Hypot(offset(p)) < 1
+	}
+	if p.size == size && framed(p, 0.7) {
+		return p.asItIs()
+	}
+	box := p.stretch().subject(inkLevel, true)
+	if fit(p.size, size) == size && filled(box, p.size) > 0.9*span {
+		// Lines that keep their brightness when shrunk need no widening.
+		if whole := p.resized(p.Bounds(), size, draw.CatmullRom); slices.Max(whole.v) >= fullContrast && framed(whole, 0.9) {
+			return whole.stretch()
 		}
 	}
-	sign := p.stretch().redrawn(p.subject(inkLevel), limit, pen)
+	sign := p.redrawn(box, limit, pen)
 	dx, dy := offset(sign)
 	return sign.placed(size, image.Pt(round(dx), round(dy)))
 }
 
 // strokes frames a sign as Omniglot does.
 func strokes(size image.Point, img image.Image) *plane {
-	const (
-		span = 0.7
-		pen  = 0.07
-	)
+	const span, pen = 0.7, 0.07 // as for ink
 	if from := img.Bounds().Size(); from == size || from == image.Pt(omniglotSide, omniglotSide) {
 		return greys(img, size).liftInk().stretch().threshold()
 	}
 	p := greys(img, img.Bounds().Size()).liftInk().stretch()
-	box := p.subject(inkLevel)
+	box := p.subject(inkLevel, true)
 	if box.Empty() {
 		return newPlane(size)
 	}
-	// Omniglot is neither cropped nor centred, so a canvas that is used as it uses one stays whole.
-	limit := scaled(size, span)
-	if share := filled(box, p.size); fit(p.size, size) == size && share >= 0.4 && share < 1 {
-		sign := p.redrawn(box, scaled(size, share), pen*span/share)
-		return sign.threshold().placed(size, image.Pt(
-			round(float64(box.Min.X*size.X)/float64(p.size.X)),
-			round(float64(box.Min.Y*size.Y)/float64(p.size.Y))))
+	// Omniglot is neither cropped nor centred, so a canvas that is used in the same way stays
+	// whole, provided that its lines cannot fall between the samples.
+	step := float64(p.size.X) / float64(size.X)
+	if share := filled(box, p.size); fit(p.size, size) == size && share >= 0.25 && share < 1 && p.strokeWidth() >= 0.9*step {
+		return p.resized(p.Bounds(), size, draw.NearestNeighbor).threshold()
 	}
-	return p.redrawn(box, limit, pen).threshold().inMiddle(size)
+	return p.redrawn(box, scaled(size, span), pen).threshold().inMiddle(size)
 }
 
 // object frames an article as Fashion-MNIST does.
 func object(size image.Point, img image.Image) *plane {
-	p := greys(img, img.Bounds().Size()).liftObject()
-	if p.size == size && filled(p.box(0), size) >= 0.75 {
+	const nearlyBlack = 0.1
+	p := greys(img, img.Bounds().Size())
+	tone, _ := p.borderTone(sameTone * p.contrast())
+	if p.size == size && tone < nearlyBlack && filled(p.box(tone), size) >= 0.75 {
 		return p.asItIs()
 	}
-	box := p.stretch().subject(objectLevel)
+	if p.liftObject(tone); p.size == size && filled(p.box(0), size) >= 0.75 {
+		return p.asItIs()
+	}
+	box := p.stretch().subject(objectLevel, false)
 	if box.Empty() {
 		return newPlane(size)
+	}
+	// Cropping an article that is within a pixel of its place would only move it by rounding.
+	off := box.Min.Sub(centred(box.Size(), p.Bounds()).Min)
+	central := math.Hypot(float64(off.X), float64(off.Y)) <= float64(p.size.X)/float64(size.X)
+	if central && fit(p.size, size) == size && filled(box, p.size) >= 0.9 {
+		box = p.Bounds()
 	}
 	return p.resized(box, fit(box.Size(), size), draw.CatmullRom).stretch().inMiddle(size)
 }
@@ -89,6 +103,10 @@ func (p *plane) redrawn(box image.Rectangle, limit image.Point, pen float64) *pl
 	sketch := p.resized(box, fit(box.Size(), image.Pt(draft, draft)), draw.BiLinear).stretch()
 	width := sketch.placed(sketch.size.Add(image.Pt(4, 4)), image.Pt(2, 2)).strokeWidth()
 	if missing := pen*draft - width; missing >= 2 {
+		// A fine line that falls between two pixels is half as bright as one that falls on one.
+		for i, v := range sketch.v {
+			sketch.v[i] = min(1, 2*v)
+		}
 		p = sketch.thickened(round(missing / 2))
 		box = p.Bounds()
 	}

@@ -43,9 +43,9 @@ func (p *plane) marks(level float32) []mark {
 }
 
 // subject returns the bounds of the marks that belong to the sign or object, and erases the
-// others: specks far from it, and frames, rules and shadows that cross the whole picture.
+// others: specks far from it and, on a page, frames, rules and shadows that cross the whole picture.
 // The bounds are empty if nothing is brighter than level.
-func (p *plane) subject(level float32) image.Rectangle {
+func (p *plane) subject(level float32, page bool) image.Rectangle {
 	const (
 		major = 0.1  // a mark with this share of the heaviest one's mass is part of the subject
 		reach = 0.25 // so is any within this share of the subject's longer side, such as a dot
@@ -78,7 +78,7 @@ func (p *plane) subject(level float32) image.Rectangle {
 	}
 
 	least, inside := major*heaviest(), p.Bounds().Inset(1)
-	if slices.ContainsFunc(marks, func(m mark) bool { return m.mass >= least && m.box.In(inside) }) {
+	if page && slices.ContainsFunc(marks, func(m mark) bool { return m.mass >= least && m.box.In(inside) }) {
 		discard(func(m mark) bool { return m.box.Dx() == p.size.X || m.box.Dy() == p.size.Y })
 	}
 	body := bounds(major * heaviest())

@@ -24,7 +24,7 @@ func main() {
 	if data.Name != "MNIST" {
 		log.Fatalf("the data folder holds %s, want the published MNIST", data.Name)
 	}
-	if err := errors.Join(writeSet("train", data.Train.Head(5000)), writeSet("t10k", data.Test.Head(1000))); err != nil {
+	if err := errors.Join(writeSet("train", data.Train.Head(5200)), writeSet("t10k", data.Test.Head(1000))); err != nil {
 		log.Fatal(err)
 	}
 }
