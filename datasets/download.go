@@ -33,7 +33,7 @@ func (c config) download(ctx context.Context, dir string, files []file) error {
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	for _, f := range files {
 		path := filepath.Join(dir, f.name)
 		if _, err := os.Stat(path); err == nil {
@@ -59,7 +59,7 @@ func (c config) fetchFromAny(ctx context.Context, path string, f file) error {
 		}
 		for i, mirror := range c.mirrors {
 			url := strings.TrimSuffix(mirror, "/") + "/" + f.name
-			fmt.Fprintf(c.log, "downloading %s (%.1f MB) to %s\n", url, float64(f.size)/1e6, filepath.Dir(path))
+			_, _ = fmt.Fprintf(c.log, "downloading %s (%.1f MB) to %s\n", url, float64(f.size)/1e6, filepath.Dir(path))
 			err := c.fetch(ctx, url, path, f)
 			if ctx.Err() != nil {
 				return ctx.Err()
@@ -69,7 +69,7 @@ func (c config) fetchFromAny(ctx context.Context, path string, f file) error {
 				return err
 			}
 			failures[i] = fmt.Errorf("%s: %w", url, err)
-			fmt.Fprintln(c.log, failures[i])
+			_, _ = fmt.Fprintln(c.log, failures[i])
 		}
 	}
 	return errors.Join(failures...)
@@ -82,8 +82,7 @@ func (c config) fetch(ctx context.Context, url, path string, f file) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(part.Name())
-	defer part.Close()
+	defer func() { _, _ = part.Close(), os.Remove(part.Name()) }()
 	if err := c.receive(ctx, part, url, f); err != nil {
 		return err
 	}
@@ -111,7 +110,7 @@ func (c config) receive(ctx context.Context, w io.Writer, url string, f file) er
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %s", response.Status)
 	}

@@ -74,6 +74,29 @@ func sample(t testing.TB) *Data {
 	return data
 }
 
+// mse compares img, once prepared, with image i of set.
+func mse(t *testing.T, set *Set, i int, img image.Image) (mean float64) {
+	for at, v := range must(t)(FromImages(set.Prep(), []image.Image{img}, nil, nil)).pixels {
+		mean += math.Pow((float64(v)-float64(set.bytes(i)[at]))/255, 2) / float64(set.Shape().Size())
+	}
+	return mean
+}
+
+func TestDigitsCroppedToTheirInk(t *testing.T) {
+	set := sample(t).Test.Head(100)
+	var total float64
+	for i := range set.Len() {
+		var box image.Rectangle
+		for at, v := range set.bytes(i) {
+			if v > 0 {
+				box = box.Union(image.Rect(at%28, at/28, at%28+1, at/28+1))
+			}
+		}
+		total += mse(t, set, i, imaging.Invert(imaging.Crop(set.Image(i), box)))
+	}
+	assert.Less(t, total/100, 0.01) // blank output would give about 0.1
+}
+
 func TestSavedDigitsComeOutAsInMNIST(t *testing.T) {
 	set := sample(t).Test
 	files := digitFiles(t, set.Image(0))
@@ -81,11 +104,7 @@ func TestSavedDigitsComeOutAsInMNIST(t *testing.T) {
 	for name, content := range files {
 		img, err := ReadImage(filepath.Join(dir, name))
 		require.NoError(t, err)
-		var mse float64
-		for i, v := range must(t)(FromImages(set.Prep(), []image.Image{img}, nil, nil)).pixels {
-			mse += math.Pow((float64(v)-float64(set.bytes(0)[i]))/255, 2) / 784
-		}
-		assert.Less(t, mse, 0.005, name) // a shift by one pixel gives 0.02 or more
+		assert.Less(t, mse(t, set, 0, img), 0.005, name)
 
 		path := filepath.Join(tree{name: content[:len(content)*9/10]}.write(t), name)
 		_, err = ReadImage(path)

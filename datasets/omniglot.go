@@ -145,7 +145,7 @@ func (d drawing) decode(dst []uint8) error {
 	if err != nil {
 		return err
 	}
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	content, err := io.ReadAll(io.LimitReader(r, maxDrawingBytes+1))
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func readFile(path string, parse func(r io.Reader, size int64) error) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	info, err := f.Stat()
 	if err != nil {
 		return err

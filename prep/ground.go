@@ -12,8 +12,9 @@ const (
 	grid = 32
 	// sameTone is how far, as a share of the picture's range, an even ground may vary.
 	sameTone = 0.06
-	// grain is the multiple of the ground's median deviation that noise does not reach.
-	grain = 8
+	// grain is the multiple of the lower quartile of the deviations from the ground that noise does
+	// not reach: six standard deviations. A median could fall on the ink.
+	grain = 20
 )
 
 // coarse returns grid × grid pixels of p.
@@ -57,20 +58,39 @@ func (p *plane) borderTone(tolerance float32) (tone, share float32) {
 
 // evenPaper returns the tone of the ground, if it is the same all over.
 func (p *plane) evenPaper() (tone float32, even bool) {
-	contrast, sample := p.contrast(), p.coarse().v
-	usual := median(sample)
+	contrast, sample := p.contrast(), p.coarse()
+	tone, share := p.borderTone(sameTone * contrast)
+	if sample.croppedTight(contrast) {
+		return tone, true
+	}
 	// A border that differs from most of the picture is a line drawn round it, not the ground.
-	if tone, share := p.borderTone(sameTone * contrast); share >= 0.75 && abs(usual-tone) <= contrast/4 {
+	usual := median(sample.v)
+	if share >= 0.75 && abs(usual-tone) <= contrast/4 {
 		return tone, true
 	}
 	// Where ink lies along the border, the ground is even if few tones are neither it nor ink.
 	between := 0
-	for _, v := range sample {
+	for _, v := range sample.v {
 		if d := abs(v - usual); d > sameTone*contrast && d < contrast/2 {
 			between++
 		}
 	}
-	return usual, between <= len(sample)/20
+	return usual, between <= len(sample.v)/20
+}
+
+// croppedTight reports whether both ink and ground come near all four sides of a coarse sample.
+// Such a picture shows too little ground to tell how it is lit.
+func (p *plane) croppedTight(contrast float32) bool {
+	const near = grid / 6
+	for _, side := range []image.Rectangle{
+		image.Rect(0, 0, grid, near), image.Rect(0, grid-near, grid, grid),
+		image.Rect(0, 0, near, grid), image.Rect(grid-near, 0, grid, grid),
+	} {
+		if p.placed(side.Size(), side.Min.Mul(-1)).contrast() < contrast/2 {
+			return false
+		}
+	}
+	return true
 }
 
 // paper returns the ground under uneven light. A wide median follows slopes and shadows,
@@ -82,8 +102,8 @@ func (p *plane) paper() *plane {
 	var window []float32
 	for i := range smooth.v {
 		window = window[:0]
-		for dy := -reach; dy <= reach; dy++ {
-			for dx := -reach; dx <= reach; dx++ {
+		for dy := -reach; dy <= reach; dy += 2 {
+			for dx := -reach; dx <= reach; dx += 2 {
 				window = append(window, sample.near(i%grid+dx, i/grid+dy))
 			}
 		}
@@ -116,7 +136,8 @@ func (p *plane) liftInk() *plane {
 	for i, v := range deviations {
 		deviations[i] = abs(v)
 	}
-	noise := grain * median(deviations)
+	slices.Sort(deviations)
+	noise := grain * deviations[len(deviations)/4]
 	for i, v := range p.v {
 		if p.v[i] = sign * v; p.v[i] <= noise {
 			p.v[i] = 0
