@@ -25,6 +25,9 @@ type Config struct {
 	Loss build.Weights `json:"loss"`
 	// Noise is the deviation of the exploration noise over a run.
 	Noise train.Schedule `json:"noise"`
+	// PolicyRate is the learning rate of the location networks, as a share of the others'. REINFORCE is noisy,
+	// and at the full rate it draws the glimpses together before the decoder has learned to use them.
+	PolicyRate float64 `json:"policy_rate"`
 	// Clip is the largest norm of a step's gradient, or 0 for no limit.
 	Clip float64 `json:"clip"`
 	// Seed decides the initial weights and the noise.
@@ -56,9 +59,10 @@ func Paper(input prep.Spec) Config {
 			Policy:  build.Learned,
 			Offsets: true,
 		},
-		Loss:  build.Weights{Prediction: 1, Reference: 1, Policy: 0.1, Task: 1, Final: 9, Edge: 1},
-		Noise: train.Linear(0.1, 0.02),
-		Clip:  100,
+		Loss:       build.Weights{Prediction: 1, Reference: 1, Policy: 0.1, Task: 1, Final: 9, Edge: 1},
+		Noise:      train.Linear(0.1, 0.02),
+		PolicyRate: 0.03,
+		Clip:       100,
 	}
 }
 
@@ -96,8 +100,8 @@ func (c Config) validate() error {
 		}
 	}
 	l := c.Loss
-	if all := []float64{l.Prediction, l.Reference, l.Policy, l.Task, l.Final, l.Edge, c.Clip}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
-		return fmt.Errorf("Loss is %+v and Clip %v, want finite numbers of at least 0", l, c.Clip)
+	if all := []float64{l.Prediction, l.Reference, l.Policy, l.Task, l.Final, l.Edge, c.PolicyRate, c.Clip}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Loss is %+v, PolicyRate %v and Clip %v, want finite numbers of at least 0", l, c.PolicyRate, c.Clip)
 	}
 	if l.Task+l.Final == 0 {
 		return errors.New("Loss.Task and Loss.Final are both 0, so the task would not be learned")

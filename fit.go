@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/model"
@@ -24,7 +25,18 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
-	return train.Run(ctx, &learner{Model: m, adam: nn.Adam{Clip: m.config.Clip, Beta2: 0.99}}, set, o)
+	return train.Run(ctx, &learner{Model: m, adam: nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate}}, set, o)
+}
+
+// rate returns the factor on a parameter's learning rate.
+func (m *Model) rate(name string) float64 {
+	switch {
+	case strings.HasSuffix(name, "/baseline"):
+		return 100 // returns are sums over many pixels, far larger than any weight
+	case strings.Contains(name, "/where/"), strings.Contains(name, "/offset"):
+		return m.config.PolicyRate
+	}
+	return 1
 }
 
 // learner is a model during one call of Fit.

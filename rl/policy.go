@@ -32,7 +32,7 @@ func (p Gaussian) Sample(s *nn.Scope, mean *gorgonia.Node) (action, logProb *gor
 	if p.Sigma == nil {
 		return action, distance // zero
 	}
-	return action, s.Mul(distance, s.Scale(s.Exp(s.Scale(s.Log(s.Stop(p.Sigma)), -2)), -0.5))
+	return action, s.Mul(distance, s.Scale(s.Square(s.Check(op.Reciprocal("Gaussian: Sigma", p.Sigma))), -0.5))
 }
 
 // Baseline returns a learned expected return for each of the steps: the parameter "baseline" (1, steps).

@@ -5,6 +5,7 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/x/apcn/internal/op"
 	"github.com/x/apcn/nn"
 )
 
@@ -36,14 +37,8 @@ func Returns(s *nn.Scope, rewards *gorgonia.Node, span int) *gorgonia.Node {
 	if !divides(s, "Returns", rewards, span) {
 		return s.Failed()
 	}
-	counts := make([]float32, span*span) // whether reward i counts toward return j
-	for i := range span {
-		for j := range i + 1 {
-			counts[i*span+j] = 1
-		}
-	}
 	episodes := s.Reshape(rewards, rewards.Shape()[0], nn.Any, span)
-	return s.Reshape(s.Linear(s.Constant([]int{span, span}, counts...), nil, episodes), rewards.Shape()...)
+	return s.Reshape(s.Check(op.CumSum(episodes, true)), rewards.Shape()...)
 }
 
 func divides(s *nn.Scope, name string, rewards *gorgonia.Node, span int) bool {

@@ -1,6 +1,8 @@
 package array
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/x/apcn/internal/kernel"
@@ -16,27 +18,50 @@ func MapAll(f kernel.Formula, args ...Array) []Array {
 	if f == kernel.Add {
 		return []Array{add(args[0], args[1])}
 	}
-	sig, a := f.Signature(), args[0]
-	inputs := len(sig.Inputs)
-	outs := a.Builder.Add(plan.Step{
-		Key: key(sig.Name, a.Shape), Rows: rowsOf(a.Shape), Cost: passCost(a.Size()) * inputs,
-		In: values(args[:inputs]...), Shared: values(args[inputs:]...),
-		Out: slices.Repeat([]int{a.Size()}, len(sig.Outputs)),
+	return MapBlocks(f, args[0].Shape, slices.Repeat([]int{1}, len(f.Signature().Outputs)), args...)
+}
+
+// MapBlocks applies a formula to operands of the given shape, of which an array may hold several
+// side by side along its last axis. Each entry of outputs is the number of operands in one result.
+func MapBlocks(f kernel.Formula, shape, outputs []int, args ...Array) []Array {
+	sig, size := f.Signature(), Size(shape)
+	inputs := args[:len(args)-len(sig.Settings)]
+	var blocks, sizes []int
+	for _, a := range inputs {
+		blocks = append(blocks, a.Size()/size)
+	}
+	for _, n := range outputs {
+		blocks, sizes = append(blocks, n), append(sizes, n*size)
+	}
+	plain := slices.Max(blocks) == 1
+	outs := args[0].Builder.Add(plan.Step{
+		Key: key(sig.Name, shape), Rows: rowsOf(shape), Cost: passCost(size) * len(sig.Inputs),
+		In: values(inputs...), Shared: values(args[len(inputs):]...), Out: sizes,
 		Run: func(t *plan.Task) {
-			var views [8]kernel.View
-			for i, in := range t.In {
-				views[i].Data = in
+			rows, cols := 1, len(t.Out[0])
+			if !plain {
+				cols = shape[len(shape)-1]
+				rows = len(t.Out[0]) / outputs[0] / cols
 			}
-			for i, out := range t.Out {
-				views[inputs+i].Data = out
+			var views [8]kernel.View
+			operands, count := views[:0], blocks
+			for _, arrays := range [2][][]float32{t.In, t.Out} {
+				for i, data := range arrays {
+					for block := range count[i] {
+						operands = append(operands, view(data[block*cols:], count[i]*cols))
+					}
+				}
+				count = count[len(arrays):]
 			}
 			var buffer [8]float32
-			f.Map(1, len(t.Out[0]), settings(buffer[:0], t.Shared), views[:inputs+len(t.Out)]...)
+			f.Map(rows, cols, settings(buffer[:0], t.Shared), operands...)
 		},
 	})
 	results := make([]Array, len(outs))
 	for i, v := range outs {
-		results[i] = Array{a.Builder, v, a.Shape}
+		if results[i] = (Array{args[0].Builder, v, shape}); outputs[i] > 1 {
+			results[i].Shape = With(shape, len(shape)-1, outputs[i]*shape[len(shape)-1])
+		}
 	}
 	return results
 }
@@ -84,4 +109,14 @@ func Noise(f kernel.Formula, step Array, seed uint64, shape []int) Array {
 			f.Draw(t.Out[0], kernel.Fold(seed, uint64(digits[0])*StepRadix+uint64(digits[1])), t.Lo*width)
 		},
 	})
+}
+
+// Reciprocal returns 1/a for a scalar. A run fails, naming it, unless it is positive and finite.
+func (a Array) Reciprocal(name string) Array {
+	return a.emit(nil, plan.Step{Key: key("Reciprocal", name), In: values(a), Run: func(t *plan.Task) {
+		x := t.In[0][0]
+		if t.Out[0][0] = 1 / x; !(x > 0 && x <= math.MaxFloat32) {
+			t.Err = fmt.Errorf("%s is %v, want a positive number", name, x)
+		}
+	}})
 }

@@ -133,3 +133,50 @@ func (a Array) OneHot(classes int) Array {
 		},
 	})
 }
+
+// Winner is 1 at the first of the largest elements along an axis, and 0 elsewhere.
+func (a Array) Winner(axis int) Array {
+	n, inner := a.Shape[axis], Size(a.Shape[axis+1:])
+	at := a.emit(With(a.Shape, axis, 1), plan.Step{
+		Key: key("ArgMax", a.Shape, axis), In: values(a), Cost: passCost(a.Size()), Scratch: contestRows * inner,
+		Run: func(t *plan.Task) {
+			clear(t.Out[0])
+			for first, outer := 0, len(t.Out[0])/inner; first < outer; first += contestRows {
+				rows, in := min(contestRows, outer-first), view(t.In[0][first*n*inner:], n*inner)
+				so, best, at := in, view(t.Scratch, inner), view(t.Out[0][first*inner:], inner)
+				for k := 1; k < n; k++ {
+					kernel.Contest.Map(rows, inner, []float32{float32(k)}, in.From(0, k*inner), so, at, best, at)
+					so = best
+				}
+			}
+		},
+	})
+	numbers := make([]float32, n*inner)
+	for i := range numbers {
+		numbers[i] = float32(i / inner)
+	}
+	shape := slices.Concat(slices.Repeat([]int{1}, axis), a.Shape[axis:])
+	return Map(kernel.Equal, at.Broadcast(a.Shape), Array{a.Builder, a.Builder.Constant(numbers...), shape}.Broadcast(a.Shape))
+}
+
+const contestRows = 32
+
+// CumSum replaces each element by the sum of those up to it along the last axis or, if backward, from it on.
+func (a Array) CumSum(backward bool) Array {
+	n := a.last()
+	return a.emit(a.Shape, plan.Step{
+		Key: key("CumSum", a.Shape, backward), In: values(a), Rows: rowsOf(a.Shape[:len(a.Shape)-1]), Cost: 3 * a.Size(),
+		Run: func(t *plan.Task) {
+			for row := 0; row < len(t.In[0]); row += n {
+				var sum float64
+				for i := range n {
+					if backward {
+						i = n - 1 - i
+					}
+					sum += float64(t.In[0][row+i])
+					t.Out[0][row+i] = float32(sum)
+				}
+			}
+		},
+	})
+}

@@ -14,6 +14,26 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapAffineAVX2(rows, cols, v, k)
 	case AffineGrad:
 		mapAffineGradAVX2(rows, cols, v, k)
+	case Award:
+		mapAwardAVX2(rows, cols, v, k)
+	case BernoulliKL:
+		mapBernoulliKLAVX2(rows, cols, v, k)
+	case BernoulliKLGrad:
+		mapBernoulliKLGradAVX2(rows, cols, v, k)
+	case Compete:
+		mapCompeteAVX2(rows, cols, v, k)
+	case CompeteGrad:
+		mapCompeteGradAVX2(rows, cols, v, k)
+	case CompeteKL:
+		mapCompeteKLAVX2(rows, cols, v, k)
+	case CompeteKLGrad:
+		mapCompeteKLGradAVX2(rows, cols, v, k)
+	case Concrete:
+		mapConcreteAVX2(rows, cols, v, k)
+	case ConcreteGrad:
+		mapConcreteGradAVX2(rows, cols, v, k)
+	case Contest:
+		mapContestAVX2(rows, cols, v, k)
 	case Copy:
 		mapCopyAVX2(rows, cols, v, k)
 	case Div:
@@ -32,14 +52,28 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapExpm1AVX2(rows, cols, v, k)
 	case Fill:
 		mapFillAVX2(rows, cols, v, k)
+	case GaussianKL:
+		mapGaussianKLAVX2(rows, cols, v, k)
+	case GaussianKLGrad:
+		mapGaussianKLGradAVX2(rows, cols, v, k)
+	case GaussianSample:
+		mapGaussianSampleAVX2(rows, cols, v, k)
+	case GaussianSampleGrad:
+		mapGaussianSampleGradAVX2(rows, cols, v, k)
 	case Gumbel:
 		mapGumbelAVX2(rows, cols, v, k)
+	case Harmonic:
+		mapHarmonicAVX2(rows, cols, v, k)
+	case HarmonicGrad:
+		mapHarmonicGradAVX2(rows, cols, v, k)
 	case Inverse:
 		mapInverseAVX2(rows, cols, v, k)
 	case InverseRoot:
 		mapInverseRootAVX2(rows, cols, v, k)
 	case InverseRootGrad:
 		mapInverseRootGradAVX2(rows, cols, v, k)
+	case Kept:
+		mapKeptAVX2(rows, cols, v, k)
 	case Leaky:
 		mapLeakyAVX2(rows, cols, v, k)
 	case LeakyGrad:
@@ -52,6 +86,10 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogAVX2(rows, cols, v, k)
 	case Log1p:
 		mapLog1pAVX2(rows, cols, v, k)
+	case LogComplement:
+		mapLogComplementAVX2(rows, cols, v, k)
+	case LogComplementGrad:
+		mapLogComplementGradAVX2(rows, cols, v, k)
 	case LogGrad:
 		mapLogGradAVX2(rows, cols, v, k)
 	case Logistic:
@@ -70,6 +108,8 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapSigmoidGradAVX2(rows, cols, v, k)
 	case Softplus:
 		mapSoftplusAVX2(rows, cols, v, k)
+	case SoftplusGrad:
+		mapSoftplusGradAVX2(rows, cols, v, k)
 	case Sqrt:
 		mapSqrtAVX2(rows, cols, v, k)
 	case Square:
@@ -109,6 +149,36 @@ func mapAffineAVX2(rows, cols int, v *View, k *float32)
 func mapAffineGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapAwardAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBernoulliKLAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBernoulliKLGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteKLAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteKLGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapConcreteAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapConcreteGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapContestAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapCopyAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -136,7 +206,25 @@ func mapExpm1AVX2(rows, cols int, v *View, k *float32)
 func mapFillAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapGaussianKLAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianKLGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianSampleAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianSampleGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapGumbelAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapHarmonicAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapHarmonicGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapInverseAVX2(rows, cols int, v *View, k *float32)
@@ -146,6 +234,9 @@ func mapInverseRootAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapInverseRootGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapKeptAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLeakyAVX2(rows, cols int, v *View, k *float32)
@@ -164,6 +255,12 @@ func mapLogAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLog1pAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogComplementAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogComplementGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLogGradAVX2(rows, cols int, v *View, k *float32)
@@ -191,6 +288,9 @@ func mapSigmoidGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSoftplusAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSoftplusGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSqrtAVX2(rows, cols int, v *View, k *float32)
@@ -419,6 +519,26 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapAffineAVX512(rows, cols, v, k)
 	case AffineGrad:
 		mapAffineGradAVX512(rows, cols, v, k)
+	case Award:
+		mapAwardAVX512(rows, cols, v, k)
+	case BernoulliKL:
+		mapBernoulliKLAVX512(rows, cols, v, k)
+	case BernoulliKLGrad:
+		mapBernoulliKLGradAVX512(rows, cols, v, k)
+	case Compete:
+		mapCompeteAVX512(rows, cols, v, k)
+	case CompeteGrad:
+		mapCompeteGradAVX512(rows, cols, v, k)
+	case CompeteKL:
+		mapCompeteKLAVX512(rows, cols, v, k)
+	case CompeteKLGrad:
+		mapCompeteKLGradAVX512(rows, cols, v, k)
+	case Concrete:
+		mapConcreteAVX512(rows, cols, v, k)
+	case ConcreteGrad:
+		mapConcreteGradAVX512(rows, cols, v, k)
+	case Contest:
+		mapContestAVX512(rows, cols, v, k)
 	case Copy:
 		mapCopyAVX512(rows, cols, v, k)
 	case Div:
@@ -437,14 +557,28 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapExpm1AVX512(rows, cols, v, k)
 	case Fill:
 		mapFillAVX512(rows, cols, v, k)
+	case GaussianKL:
+		mapGaussianKLAVX512(rows, cols, v, k)
+	case GaussianKLGrad:
+		mapGaussianKLGradAVX512(rows, cols, v, k)
+	case GaussianSample:
+		mapGaussianSampleAVX512(rows, cols, v, k)
+	case GaussianSampleGrad:
+		mapGaussianSampleGradAVX512(rows, cols, v, k)
 	case Gumbel:
 		mapGumbelAVX512(rows, cols, v, k)
+	case Harmonic:
+		mapHarmonicAVX512(rows, cols, v, k)
+	case HarmonicGrad:
+		mapHarmonicGradAVX512(rows, cols, v, k)
 	case Inverse:
 		mapInverseAVX512(rows, cols, v, k)
 	case InverseRoot:
 		mapInverseRootAVX512(rows, cols, v, k)
 	case InverseRootGrad:
 		mapInverseRootGradAVX512(rows, cols, v, k)
+	case Kept:
+		mapKeptAVX512(rows, cols, v, k)
 	case Leaky:
 		mapLeakyAVX512(rows, cols, v, k)
 	case LeakyGrad:
@@ -457,6 +591,10 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogAVX512(rows, cols, v, k)
 	case Log1p:
 		mapLog1pAVX512(rows, cols, v, k)
+	case LogComplement:
+		mapLogComplementAVX512(rows, cols, v, k)
+	case LogComplementGrad:
+		mapLogComplementGradAVX512(rows, cols, v, k)
 	case LogGrad:
 		mapLogGradAVX512(rows, cols, v, k)
 	case Logistic:
@@ -475,6 +613,8 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapSigmoidGradAVX512(rows, cols, v, k)
 	case Softplus:
 		mapSoftplusAVX512(rows, cols, v, k)
+	case SoftplusGrad:
+		mapSoftplusGradAVX512(rows, cols, v, k)
 	case Sqrt:
 		mapSqrtAVX512(rows, cols, v, k)
 	case Square:
@@ -514,6 +654,36 @@ func mapAffineAVX512(rows, cols int, v *View, k *float32)
 func mapAffineGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapAwardAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBernoulliKLAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBernoulliKLGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteKLAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCompeteKLGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapConcreteAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapConcreteGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapContestAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapCopyAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -541,7 +711,25 @@ func mapExpm1AVX512(rows, cols int, v *View, k *float32)
 func mapFillAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapGaussianKLAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianKLGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianSampleAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapGaussianSampleGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapGumbelAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapHarmonicAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapHarmonicGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapInverseAVX512(rows, cols int, v *View, k *float32)
@@ -551,6 +739,9 @@ func mapInverseRootAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapInverseRootGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapKeptAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLeakyAVX512(rows, cols int, v *View, k *float32)
@@ -569,6 +760,12 @@ func mapLogAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLog1pAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogComplementAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogComplementGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLogGradAVX512(rows, cols int, v *View, k *float32)
@@ -596,6 +793,9 @@ func mapSigmoidGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSoftplusAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSoftplusGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSqrtAVX512(rows, cols int, v *View, k *float32)

@@ -11,6 +11,16 @@ const (
 	Add
 	Affine
 	AffineGrad
+	Award
+	BernoulliKL
+	BernoulliKLGrad
+	Compete
+	CompeteGrad
+	CompeteKL
+	CompeteKLGrad
+	Concrete
+	ConcreteGrad
+	Contest
 	Copy
 	Div
 	EdgePenalty
@@ -20,16 +30,25 @@ const (
 	ExpGrad
 	Expm1
 	Fill
+	GaussianKL
+	GaussianKLGrad
+	GaussianSample
+	GaussianSampleGrad
 	Gumbel
+	Harmonic
+	HarmonicGrad
 	Inverse
 	InverseRoot
 	InverseRootGrad
+	Kept
 	Leaky
 	LeakyGrad
 	Less
 	LessEqual
 	Log
 	Log1p
+	LogComplement
+	LogComplementGrad
 	LogGrad
 	Logistic
 	Max
@@ -39,6 +58,7 @@ const (
 	Sigmoid
 	SigmoidGrad
 	Softplus
+	SoftplusGrad
 	Sqrt
 	Square
 	SquareGrad
@@ -57,6 +77,16 @@ var signatures = [...]Signature{
 	{"Add", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"Affine", []string{"x"}, []string{"scale", "shift"}, []string{"y"}, 0},
 	{"AffineGrad", []string{"dy"}, []string{"scale"}, []string{"dx"}, 0},
+	{"Award", []string{"at", "dy", "sum"}, []string{"k"}, []string{"y"}, 0},
+	{"BernoulliKL", []string{"logit", "prior"}, []string(nil), []string{"y"}, 0},
+	{"BernoulliKLGrad", []string{"logit", "prior", "dy"}, []string(nil), []string{"dlogit", "dprior"}, 0},
+	{"Compete", []string{"a", "b", "noise"}, []string{"sharpness"}, []string{"ya", "yb"}, 0},
+	{"CompeteGrad", []string{"a", "b", "noise", "dya", "dyb"}, []string{"sharpness"}, []string{"da", "db"}, 0},
+	{"CompeteKL", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
+	{"CompeteKLGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
+	{"Concrete", []string{"logit", "noise"}, []string{"sharpness"}, []string{"y"}, 0},
+	{"ConcreteGrad", []string{"y", "dy"}, []string{"sharpness"}, []string{"dlogit"}, 0},
+	{"Contest", []string{"x", "best", "at"}, []string{"k"}, []string{"best1", "at1"}, 0},
 	{"Copy", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Div", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"EdgePenalty", []string{"l", "c"}, []string{"slope"}, []string{"y"}, 0},
@@ -66,16 +96,25 @@ var signatures = [...]Signature{
 	{"ExpGrad", []string{"y", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Expm1", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Fill", []string{"x"}, []string(nil), []string{"y"}, 1},
+	{"GaussianKL", []string{"mean", "logSigma"}, []string{"precision", "offset"}, []string{"y"}, 0},
+	{"GaussianKLGrad", []string{"mean", "logSigma", "dy"}, []string{"precision"}, []string{"dmean", "dlogSigma"}, 0},
+	{"GaussianSample", []string{"mean", "logSigma", "noise"}, []string(nil), []string{"y"}, 0},
+	{"GaussianSampleGrad", []string{"logSigma", "noise", "dy"}, []string(nil), []string{"dmean", "dlogSigma"}, 0},
 	{"Gumbel", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
+	{"Harmonic", []string{"x"}, []string(nil), []string{"y"}, 0},
+	{"HarmonicGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Inverse", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"InverseRoot", []string{"x"}, []string{"scale", "shift"}, []string{"y"}, 0},
 	{"InverseRootGrad", []string{"y", "dy"}, []string{"scale"}, []string{"dx"}, 0},
+	{"Kept", []string{"logit"}, []string{"threshold"}, []string{"y"}, 0},
 	{"Leaky", []string{"x"}, []string{"slope"}, []string{"y"}, 0},
 	{"LeakyGrad", []string{"y", "dy"}, []string{"slope"}, []string{"dx"}, 0},
 	{"Less", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"LessEqual", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"Log", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Log1p", []string{"x"}, []string(nil), []string{"y"}, 0},
+	{"LogComplement", []string{"x"}, []string(nil), []string{"y"}, 0},
+	{"LogComplementGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"LogGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Logistic", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
 	{"Max", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
@@ -85,6 +124,7 @@ var signatures = [...]Signature{
 	{"Sigmoid", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"SigmoidGrad", []string{"y", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Softplus", []string{"x"}, []string(nil), []string{"y"}, 0},
+	{"SoftplusGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Sqrt", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"Square", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"SquareGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
@@ -136,6 +176,89 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.AffineGrad(v0[j], k[0])
+			}
+		case Award:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.Award(v0[j], v1[j], v2[j], k[0])
+			}
+		case BernoulliKL:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.BernoulliKL(v0[j], v1[j])
+			}
+		case BernoulliKLGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.BernoulliKLGrad(v0[j], v1[j], v2[j])
+			}
+		case Compete:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.Compete(v0[j], v1[j], v2[j], k[0])
+			}
+		case CompeteGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			v5 := v[5].row(i)[:cols]
+			v6 := v[6].row(i)[:cols]
+			for j := range cols {
+				v5[j], v6[j] = formula.CompeteGrad(v0[j], v1[j], v2[j], v3[j], v4[j], k[0])
+			}
+		case CompeteKL:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.CompeteKL(v0[j], v1[j])
+			}
+		case CompeteKLGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.CompeteKLGrad(v0[j], v1[j], v2[j])
+			}
+		case Concrete:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Concrete(v0[j], v1[j], k[0])
+			}
+		case ConcreteGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.ConcreteGrad(v0[j], v1[j], k[0])
+			}
+		case Contest:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.Contest(v0[j], v1[j], v2[j], k[0])
 			}
 		case Copy:
 			v0 := v[0].row(i)[:cols]
@@ -197,11 +320,57 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			for j := range cols {
 				v1[j] = formula.Fill(v0[0])
 			}
+		case GaussianKL:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.GaussianKL(v0[j], v1[j], k[0], k[1])
+			}
+		case GaussianKLGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.GaussianKLGrad(v0[j], v1[j], v2[j], k[0])
+			}
+		case GaussianSample:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.GaussianSample(v0[j], v1[j], v2[j])
+			}
+		case GaussianSampleGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.GaussianSampleGrad(v0[j], v1[j], v2[j])
+			}
 		case Gumbel:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.Gumbel(v0[j], k[0], k[1], k[2])
+			}
+		case Harmonic:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.Harmonic(v0[j])
+			}
+		case HarmonicGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.HarmonicGrad(v0[j], v1[j])
 			}
 		case Inverse:
 			v0 := v[0].row(i)[:cols]
@@ -221,6 +390,12 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v2 := v[2].row(i)[:cols]
 			for j := range cols {
 				v2[j] = formula.InverseRootGrad(v0[j], v1[j], k[0])
+			}
+		case Kept:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.Kept(v0[j], k[0])
 			}
 		case Leaky:
 			v0 := v[0].row(i)[:cols]
@@ -260,6 +435,19 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.Log1p(v0[j])
+			}
+		case LogComplement:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.LogComplement(v0[j])
+			}
+		case LogComplementGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.LogComplementGrad(v0[j], v1[j])
 			}
 		case LogGrad:
 			v0 := v[0].row(i)[:cols]
@@ -321,6 +509,13 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.Softplus(v0[j])
+			}
+		case SoftplusGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.SoftplusGrad(v0[j], v1[j])
 			}
 		case Sqrt:
 			v0 := v[0].row(i)[:cols]

@@ -103,3 +103,11 @@ func Noise(f kernel.Formula, step *Node, seed uint64, shape []int) (*Node, error
 		forward: func(in []array.Array) array.Array { return array.Noise(f, in[0], seed, shape) },
 	}.apply(step)
 }
+
+// Reciprocal returns 1/x for a scalar that must be positive when the graph runs. It has no gradient.
+func Reciprocal(name string, x *Node) (*Node, error) {
+	if err := Want(name, x); err != nil {
+		return nil, err
+	}
+	return Op{name: "1/" + name, forward: func(in []array.Array) array.Array { return in[0].Reciprocal(name) }}.apply(x)
+}

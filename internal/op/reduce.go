@@ -67,3 +67,25 @@ func OneHot(labels *Node, classes int) (*Node, error) {
 		forward: func(in []array.Array) array.Array { return in[0].OneHot(classes) },
 	}.apply(labels)
 }
+
+// Winner is 1 at the first of the largest elements of x along an axis, and 0 elsewhere. It has no gradient.
+func Winner(x *Node, axis int) (*Node, error) {
+	axis, err := Axis("Winner: x", x, axis)
+	if err != nil {
+		return nil, err
+	}
+	return Op{
+		name: fmt.Sprint("Winner", axis), shape: x.Shape(),
+		forward: func(in []array.Array) array.Array { return in[0].Winner(axis) },
+	}.apply(x)
+}
+
+// CumSum returns the running sums of x along its last axis, from its start or else from its end.
+func CumSum(x *Node, backward bool) (*Node, error) {
+	if _, err := Axis("CumSum: x", x, -1); err != nil {
+		return nil, err
+	}
+	return linear(fmt.Sprint("CumSum", backward), x.Shape(), x,
+		func(x array.Array) array.Array { return x.CumSum(backward) },
+		func(dy array.Array) array.Array { return dy.CumSum(!backward) })
+}

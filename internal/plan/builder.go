@@ -36,7 +36,7 @@ type Step struct {
 	Cost int
 	// Grain is the number of rows that Run needs to reach full speed.
 	Grain int
-	// Bulky rows are so large that they should not share a chain with a step that has a Grain.
+	// Bulky rows are so large that they should not share a chain with a step of small rows that has a Grain.
 	Bulky bool
 	// Scatter gives Run its outputs whole, for a step whose rows are not theirs.
 	Scatter bool
@@ -86,15 +86,15 @@ func (b *Builder) Input(size int) *Value {
 	return &Value{id: b.values, size: size}
 }
 
-// Constant returns a value that holds one number.
-func (b *Builder) Constant(x float32) *Value {
-	key := fmt.Sprint(x)
+// Constant returns a value that holds the given numbers, and keeps them.
+func (b *Builder) Constant(data ...float32) *Value {
+	key := fmt.Sprint(data)
 	if b.constants[key] == nil {
 		if b.constants == nil {
 			b.constants = map[string]*Value{}
 		}
-		b.constants[key] = b.Input(1)
-		b.constants[key].Bind([]float32{x})
+		b.constants[key] = b.Input(len(data))
+		b.constants[key].Bind(data)
 	}
 	return b.constants[key]
 }

@@ -38,7 +38,7 @@ type stage struct {
 
 // alike reports whether a and b can be cut into the same tiles.
 func alike(a, b *step) bool {
-	clash := a.Bulky && b.Grain > 1 || b.Bulky && a.Grain > 1
+	clash := a.Bulky && !b.Bulky && b.Grain > 1 || b.Bulky && !a.Bulky && a.Grain > 1
 	return a.Rows == b.Rows && !clash
 }
 

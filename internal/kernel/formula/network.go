@@ -23,8 +23,19 @@ func Tanh(x float32) (y float32) {
 // TanhGrad is the gradient of [Tanh].
 func TanhGrad(y, dy float32) (dx float32) { return (1 - y*y) * dy }
 
+// Contest takes x as candidate number k for a maximum. The first of equal candidates wins.
+func Contest(x, best, at float32, k Setting) (best1, at1 float32) {
+	return Max(best, x), pick(x > best, k, at)
+}
+
+// Award adds dy to the sum of candidate number k, if it won its [Contest].
+func Award(at, dy, sum float32, k Setting) (y float32) { return sum + pick(at == k, dy, 0) }
+
 // Softplus is ln(1 + eˣ).
 func Softplus(x float32) (y float32) { return softplus(x) }
+
+// SoftplusGrad is the gradient of [Softplus].
+func SoftplusGrad(x, dy float32) (dx float32) { return sigmoid(x) * dy }
 
 // InverseRoot is 1 / √(scale·x + shift).
 func InverseRoot(x float32, scale, shift Setting) (y float32) { return 1 / sqrt(scale*x+shift) }

@@ -1,0 +1,135 @@
+// Package bench holds the workloads on which the library is timed beside PyTorch and JAX.
+// Each computes what peers/models.py does, through the public builders and package vm.
+// docs/performance.md has the commands and the results.
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/x/apcn/apcn"
+	"github.com/x/apcn/bayes"
+	"github.com/x/apcn/nn"
+	"github.com/x/apcn/sblwta"
+	"github.com/x/apcn/vm"
+)
+
+// Workload is a model and the size of its input.
+type Workload struct {
+	Name string
+	// Batch, Side and Channels give the shape of the images.
+	Batch, Side, Channels int
+	// Trains says that a step is a training step, and not inference.
+	Trains bool
+	// build returns the loss, or the result of inference.
+	build func(s *nn.Scope, images, labels *gorgonia.Node) *gorgonia.Node
+}
+
+// Workloads returns the workloads that the peers have.
+func Workloads() []Workload {
+	return []Workload{
+		APCN("apcn2-mnist", 128, 28, 1, 32, 3),
+		APCN("apcn2-omniglot", 128, 32, 1, 64, 4),
+		Classifier("lenet300", 128, 28, 1, sblwta.LeNet300(2)),
+		Classifier("lenet5", 128, 28, 1, sblwta.LeNet5(2)),
+		Classifier("convnet", 128, 32, 3, sblwta.ConvNet(2)),
+		Parse("parse-1", 1, 28),
+		Parse("parse-128", 128, 28),
+	}
+}
+
+// network is the APCN-2 exactly as the paper describes it.
+func network(low, macro int) apcn.Network {
+	return apcn.Network{
+		Levels: []apcn.Level{{Steps: macro, Size: 14, Units: 256}, {Steps: 3, Size: 7, Units: low}},
+		Option: 32, Hyper: apcn.Hypernetwork{Hidden: []int{256, 256}, Bottleneck: 64},
+		Decoder: []int{256, 256}, Policy: apcn.Learned,
+	}
+}
+
+// APCN is a training step of an APCN-2 with the given number of bottom-level units and of macro-steps.
+func APCN(name string, batch, side, channels, low, macro int) Workload {
+	return Workload{name, batch, side, channels, true, func(s *nn.Scope, images, _ *gorgonia.Node) *gorgonia.Node {
+		net := network(low, macro)
+		trace := net.Unroll(s, images, apcn.Pass{Noise: s.Scalar(0.1), First: apcn.RandomStart(s, batch)})
+		weights := apcn.Weights{Prediction: 1, Reference: 1, Task: 1, Policy: 0.1, Edge: 10}
+		return net.Losses(s, trace, apcn.Reconstruction{Images: images}).Total(s, weights)
+	}}
+}
+
+// Parse is inference with the MNIST APCN-2: its final reconstruction.
+func Parse(name string, batch, side int) Workload {
+	return Workload{name, batch, side, 1, false, func(s *nn.Scope, images, _ *gorgonia.Node) *gorgonia.Node {
+		net := network(32, 3)
+		glimpses := net.Unroll(s, images, apcn.Pass{First: apcn.RandomStart(s, batch)}).Glimpses()
+		if s.Err() != nil {
+			return s.Failed()
+		}
+		return net.Answer(s, glimpses[len(glimpses)-1], side*side)
+	}}
+}
+
+// Classifier is a training step of an SB-LWTA network with ten classes.
+func Classifier(name string, batch, side, channels int, hidden sblwta.Stack) Workload {
+	const examples = 60000
+	layers := sblwta.Config{Layers: append(hidden, sblwta.Output(10))}.WithWeights(sblwta.GatedFreeBias).Layers
+	return Workload{name, batch, side, channels, true, func(s *nn.Scope, images, labels *gorgonia.Node) *gorgonia.Node {
+		pass := &sblwta.Pass{
+			Temperature: s.Scalar(0.67), ELBO: &bayes.ELBO{Examples: examples},
+			Prior: sblwta.Prior{Weights: 1, Gates: 1, Winners: 1.0 / examples},
+		}
+		return pass.ELBO.Loss(s, s.CrossEntropy(layers.Apply(s, pass, images), labels))
+	}}
+}
+
+// Run is a workload that is ready to step.
+type Run struct {
+	Store          *nn.Store
+	Scope          *nn.Scope
+	Images, Labels nn.Input
+	Result         *gorgonia.Node
+	Weights        []gorgonia.ValueGrad
+	Machine        *vm.Machine
+
+	adam nn.Adam
+	step int
+}
+
+// Start builds and plans the workload, on random images.
+func (w Workload) Start() (r *Run, err error) {
+	r = &Run{Store: nn.NewStore(0), adam: nn.Adam{Rate: 1e-4}}
+	r.Scope = r.Store.Bind(nil)
+	r.Images, r.Labels = r.Scope.Input("images", w.Batch, w.Side, w.Side, w.Channels), r.Scope.Input("labels", w.Batch)
+	rng := rand.New(rand.NewPCG(0, 0))
+	for i := range r.Images.Data {
+		x := rng.Float32()
+		r.Images.Data[i] = x * x * x * x
+	}
+	for i := range r.Labels.Data {
+		r.Labels.Data[i] = float32(rng.IntN(10))
+	}
+	if r.Result = w.build(r.Scope, r.Images.Node, r.Labels.Node); w.Trains {
+		if r.Weights, err = r.Scope.Grad(r.Result); err != nil {
+			return nil, fmt.Errorf("%s: %w", w.Name, err)
+		}
+	}
+	r.Machine, err = vm.New(r.Scope.Graph(), vm.Keep(r.Result))
+	return r, err
+}
+
+// Step draws new noise, runs the graph, updates the weights if the workload trains, and returns the result's first value.
+func (r *Run) Step() (float32, error) {
+	r.step++
+	r.Scope.SetStep(r.step)
+	if err := r.Machine.RunAll(); err != nil {
+		return 0, err
+	}
+	if len(r.Weights) > 0 {
+		if err := r.adam.Step(r.Weights); err != nil {
+			return 0, err
+		}
+	}
+	return nn.Floats(r.Result)[0], nil
+}

@@ -1,0 +1,101 @@
+package sblwta
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/x/apcn/internal/kernel/formula"
+	"github.com/x/apcn/sblwta/packed"
+)
+
+// posterior is the memory of one layer's parameters. Those that its kind of weights lacks are nil.
+type posterior struct {
+	Layer
+	mean, logSigma, bias, gates []float32
+}
+
+func (m *Model) posterior(layer int) posterior {
+	data := func(name string) []float32 {
+		p, _ := m.store.Lookup(fmt.Sprint(layer, "/", name))
+		return p.Data
+	}
+	return posterior{m.config.Layers[layer], data(meanName), data(sigmaName), data(biasName), data(gateName)}
+}
+
+// applyGates multiplies weights and a bias by the probabilities of their gates, or by 0 below the threshold.
+func (p posterior) applyGates(weights, bias []float32, threshold float64) {
+	if p.gates == nil {
+		return
+	}
+	kept := make([]float32, len(p.gates))
+	for i, logit := range p.gates {
+		kept[i] = formula.Kept(logit, float32(threshold))
+	}
+	unit := 0
+	for row := range slices.Chunk(weights, p.Blocks) {
+		for k, z := range kept[unit/p.Units*p.Blocks%len(kept):][:p.Blocks] {
+			row[k] *= z
+		}
+		unit++
+	}
+	if p.Kernel > 0 && p.Weights == Gated {
+		for i := range bias {
+			bias[i] *= kept[i%p.Blocks]
+		}
+	}
+}
+
+// settle makes every gate certain, without changing a prediction. Doing so again changes nothing.
+func (m *Model) settle() {
+	const certain = 100 // the logit whose sigmoid rounds to 1, and its negative to 0
+	for layer := range m.config.Layers {
+		p := m.posterior(layer)
+		p.applyGates(p.mean, p.bias, m.config.Threshold)
+		for i, logit := range p.gates {
+			if p.gates[i] = certain; formula.Kept(logit, float32(m.config.Threshold)) == 0 {
+				p.gates[i] = -certain
+			}
+		}
+	}
+}
+
+const significandBits = 23
+
+// bits returns the significand bits that the kept weights need: the mean, rounded up,
+// of the number of t in 1…23 for which twice a weight's variance is below 2⁻ᵗ.
+func (p posterior) bits(weights []float32) int {
+	if p.logSigma == nil {
+		return significandBits
+	}
+	var sum, kept float64
+	for i, w := range weights {
+		if w != 0 {
+			sum += max(0, min(significandBits, math.Ceil(-1-2*float64(p.logSigma[i])/math.Ln2)-1))
+			kept++
+		}
+	}
+	return int(math.Ceil(sum / max(1, kept)))
+}
+
+// Network returns the deterministic network that the posterior stands for: the means of the weights, zero
+// where a gate is below the threshold, with the precision that each layer's variances call for.
+// It is not yet rounded to that precision, and still has its dead blocks.
+func (m *Model) Network() *packed.Network {
+	m.weights.RLock()
+	defer m.weights.RUnlock()
+	n := &packed.Network{Input: m.config.Input, Classes: slices.Clone(m.config.Classes)}
+	for i, l := range m.config.Layers {
+		p := m.posterior(i)
+		weights, bias := slices.Clone(p.mean), slices.Clone(p.bias)
+		p.applyGates(weights, bias, m.config.Threshold)
+		n.Layers = append(n.Layers, packed.Layer{
+			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
+			Weights: weights, Bias: bias, Precision: packed.Precision{Bits: p.bits(weights)},
+		})
+	}
+	return n
+}
+
+// Pack returns the bytes of the model's .sbl file: its [Model.Network], rounded, without its dead structure, and entropy-coded.
+func (m *Model) Pack() ([]byte, error) { return m.Network().Rounded().Shrink().MarshalBinary() }

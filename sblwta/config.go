@@ -1,0 +1,92 @@
+package sblwta
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/x/apcn/prep"
+	"github.com/x/apcn/train"
+)
+
+// Config describes a classifier and how it learns. Start from [Default] or [Paper], and change what you need.
+type Config struct {
+	// Input is the shape of the model's input, and how an image is brought to it.
+	Input   prep.Spec `json:"input"`
+	Classes []string  `json:"classes"`
+	// Layers ends with the [Output] layer.
+	Layers Stack `json:"layers"`
+	Prior  Prior `json:"prior"`
+	// Temperature is that of the gates and winners over a run, and KL a factor on all KL terms.
+	Temperature train.Schedule `json:"temperature"`
+	KL          train.Schedule `json:"kl"`
+	// Threshold is τ: a gate whose probability is below it is omitted.
+	Threshold float64 `json:"threshold"`
+	// Cut is the share of a run after which the gates are settled at the Threshold, and the rest is fine-tuning.
+	// With 1, the gates learn to the end.
+	Cut float64 `json:"cut"`
+	// GateRate and SigmaRate multiply the learning rate of the gates and sticks, and of the weights' deviations.
+	GateRate  float64 `json:"gate_rate"`
+	SigmaRate float64 `json:"sigma_rate"`
+	// Seed decides the initial weights and the noise.
+	Seed uint64 `json:"seed"`
+}
+
+// Default returns the configuration that the library recommends for some hidden layers, to which it adds the output layer.
+func Default(input prep.Spec, classes []string, hidden Stack) Config {
+	return Paper(input, classes, hidden)
+}
+
+// Paper returns the poster's model on some hidden layers, to which it adds the output layer.
+func Paper(input prep.Spec, classes []string, hidden Stack) Config {
+	return Config{
+		Input: input, Classes: classes, Layers: append(slices.Clone(hidden), Output(len(classes))),
+		Prior:       Prior{Alpha: 1, Sigma: 1, Weights: 0.1, Gates: 0.1, ByGate: true},
+		Temperature: train.Linear(1, 0.5),
+		KL:          train.Ramp(0, 1, 0, 0.2),
+		Threshold:   0.5, Cut: 0.7,
+		GateRate: 30, SigmaRate: 10,
+	}
+}
+
+// WithWeights returns the configuration with another kind of weights in every layer, for the poster's baselines.
+func (c Config) WithWeights(kind Weights) Config {
+	c.Layers = slices.Clone(c.Layers)
+	for i := range c.Layers {
+		c.Layers[i].Weights = kind
+	}
+	return c
+}
+
+// validate checks what building a graph does not.
+func (c Config) validate() error {
+	if err := c.Input.Validate(); err != nil {
+		return fmt.Errorf("Input: %w", err)
+	}
+	if len(c.Classes) < 2 {
+		return fmt.Errorf("Classes is %q, want at least two", c.Classes)
+	}
+	if len(c.Layers) == 0 {
+		return errors.New("Layers is empty, want at least the output layer")
+	}
+	if out, want := c.Layers[len(c.Layers)-1], Output(len(c.Classes)); out.Blocks != want.Blocks || out.Activation != want.Activation || out.Kernel != 0 {
+		return fmt.Errorf("the last of the Layers is %+v, want Output(%d)", out, want.Blocks)
+	}
+	for name, schedule := range map[string]train.Schedule{"Temperature": c.Temperature, "KL": c.KL} {
+		if err := schedule.Validate(); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if i := slices.IndexFunc(c.Temperature, func(p train.Point) bool { return p.Value <= 0 }); i >= 0 {
+		return fmt.Errorf("Temperature reaches %v, want it above 0 throughout", c.Temperature[i].Value)
+	}
+	if !(c.Threshold >= 0 && c.Threshold < 1 && c.Cut >= 0 && c.Cut <= 1) {
+		return fmt.Errorf("Threshold is %v and Cut %v, want both from 0 to 1, and the Threshold below 1", c.Threshold, c.Cut)
+	}
+	p := c.Prior
+	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Prior is %+v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.GateRate, c.SigmaRate)
+	}
+	return nil
+}

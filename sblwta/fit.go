@@ -1,0 +1,80 @@
+package sblwta
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/internal/model"
+	"github.com/x/apcn/nn"
+	"github.com/x/apcn/train"
+)
+
+// Fit maximises the ELBO from the present posterior; see [train.Run] for checkpoints and cancellation.
+// The options need only Epochs: batches hold 128 images, and the rate stays level until the cut and then falls to 0.
+func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
+	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	o.BatchSize, o.Metric = cmp.Or(o.BatchSize, model.BatchSize), cmp.Or(o.Metric, "error")
+	if len(o.Rate) == 0 {
+		o.Rate = train.Ramp(1e-3, 0, min(0.7, m.config.Cut), 1)
+	}
+	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
+	return train.Run(ctx, &learner{Model: m, examples: examples, adam: nn.Adam{Scale: m.rate}}, set, o)
+}
+
+// rate returns the factor on a parameter's learning rate.
+func (m *Model) rate(name string) float64 {
+	switch path.Base(name) {
+	case meanName, biasName:
+		return 1
+	case sigmaName:
+		return m.config.SigmaRate
+	}
+	return m.config.GateRate
+}
+
+// learner is a model during one call of Fit.
+type learner struct {
+	*Model
+	examples int
+	settled  bool
+	adam     nn.Adam
+	graphs   model.Cache[phase, *model.Training]
+}
+
+// phase says which graph a step needs.
+type phase struct {
+	batch   int
+	settled bool
+}
+
+func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
+	l.weights.Lock()
+	defer l.weights.Unlock()
+	if !l.settled && at.Progress() >= l.config.Cut {
+		l.settled = true
+		l.settle()
+	}
+	l.adam.Rate = at.Rate
+	err = l.graphs.With(phase{b.Size, l.settled}, l.graph, func(g *model.Training) error {
+		loss, err = g.Step(b, at, &l.adam)
+		return err
+	})
+	return loss, err
+}
+
+func (l *learner) graph(p phase) (*model.Training, error) {
+	return model.NewTraining(l.store, p.batch, l.config.Input.Shape, l.loss(l.examples, p.settled))
+}
+
+func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
+	return l.Evaluate(ctx, set)
+}
+
+func (l *learner) State() []train.Tensor { return model.State(l.store, &l.adam) }
+
+func (l *learner) Settings() any { return l.config }

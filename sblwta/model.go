@@ -1,0 +1,87 @@
+package sblwta
+
+import (
+	"fmt"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/x/apcn/bayes"
+	"github.com/x/apcn/internal/model"
+	"github.com/x/apcn/nn"
+)
+
+// Model is a Bayesian classifier with its posterior. Its methods may be called from many goroutines;
+// during [Model.Fit] they see the posterior between two steps.
+type Model struct {
+	config  Config
+	store   *nn.Store
+	weights sync.RWMutex
+}
+
+// New returns an untrained model.
+func New(c Config) (*Model, error) { return assemble(c, nn.NewStore(c.Seed)) }
+
+func assemble(c Config, store *nn.Store) (*Model, error) {
+	if err := c.validate(); err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	c, err := model.Clone(c)
+	if err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	m := &Model{config: c, store: store}
+	if err := model.Declare(store, c.Input.Shape, m.loss(1, false)); err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	// What cannot be packed is refused now, not after training.
+	if err := m.Network().Validate(); err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	return m, nil
+}
+
+// Config returns a copy of the model's configuration.
+func (m *Model) Config() Config {
+	c, _ := model.Clone(m.config) //nolint:errcheck // it was cloned once already
+	return c
+}
+
+// Params returns the store that holds the posterior, for graphs of your own.
+func (m *Model) Params() *nn.Store { return m.store }
+
+// loss returns the builder of the training objective, for a training set of the given size.
+func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia.Node {
+	return func(g *model.Training) *gorgonia.Node {
+		s, c := g.Scope, m.config
+		pass := &Pass{
+			Temperature: g.Scheduled("temperature", c.Temperature),
+			ELBO:        &bayes.ELBO{Examples: examples, Weight: g.Scheduled("kl", c.KL)},
+			Prior:       c.Prior, Threshold: c.Threshold, Settled: settled,
+		}
+		return pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
+	}
+}
+
+var format = model.Format{Name: "sblwta", Version: 1}
+
+// Save writes the whole posterior to a safetensors file, with the configuration, for further
+// training or analysis. The file is replaced whole or not at all. For deployment, see [Model.Pack].
+func (m *Model) Save(path string) error {
+	m.weights.RLock()
+	defer m.weights.RUnlock()
+	return format.Save(path, m.store, m.config)
+}
+
+// Open reads a model that [Model.Save] wrote.
+func Open(path string) (*Model, error) { return model.Open(path, Load) }
+
+// Load is [Open] for the bytes of a file.
+func Load(file []byte) (*Model, error) {
+	var c Config
+	store, err := format.Decode(file, &c)
+	if err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	return assemble(c, store.WithSeed(c.Seed))
+}

@@ -1,0 +1,116 @@
+package sblwta
+
+import (
+	"cmp"
+	"math"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/x/apcn/bayes"
+	"github.com/x/apcn/internal/kernel"
+	"github.com/x/apcn/internal/op"
+	"github.com/x/apcn/nn"
+)
+
+// Prior describes the priors, and how much each KL term counts. With factors of 1, the loss is the strict ELBO.
+type Prior struct {
+	// Alpha is the stick-breaking prior's, and Sigma the deviation of the weights' prior. Zero means 1.
+	Alpha float64 `json:"alpha"`
+	Sigma float64 `json:"sigma"`
+	// Weights, Gates and Winners are factors on the KL of the weights, of the gates and sticks, and of the winners.
+	Weights float64 `json:"weights"`
+	Gates   float64 `json:"gates"`
+	Winners float64 `json:"winners"`
+	// ByGate multiplies each weight's KL by the probability of its gate, so that closing a gate saves the cost of its weights.
+	ByGate bool `json:"by_gate"`
+}
+
+// Pass holds what the layers of one graph share. Its zero value predicts: weights are
+// their means, times the probabilities of their gates, and the largest unit of a block wins.
+type Pass struct {
+	// Temperature, a positive scalar, makes the pass sample weights, gates and winners.
+	Temperature *gorgonia.Node
+	// ELBO, unless nil, receives the KL terms of a pass that samples.
+	ELBO  *bayes.ELBO
+	Prior Prior
+	// Threshold is τ. When gates are not sampled, those whose probability is below it are closed.
+	Threshold float64
+	// Settled stops the sampling and the learning of gates, for fine-tuning the weights that are left.
+	Settled bool
+
+	drawn map[*gorgonia.Node][2]*gorgonia.Node // weights and bias, by the node of the mean
+}
+
+func (p *Pass) samples() bool { return p.Temperature != nil }
+
+// The names of a layer's parameters.
+const (
+	meanName  = "mean"      // (inputs, Units·Blocks)
+	sigmaName = "log_sigma" // likewise
+	biasName  = "bias"      // (Units·Blocks)
+	gateName  = "gate"      // logits: (inputs, Blocks), or (1, Blocks) for a convolution
+)
+
+// weights returns a layer's gated weights (inputs, Units·Blocks) and its bias. A layer that is
+// applied several times in one pass draws them once, and counts their KL once.
+func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node) {
+	columns := l.Units * l.Blocks
+	w, bias = s.Param(meanName, nn.FanIn(inputs, 1), inputs, columns), s.Param(biasName, nil, columns)
+	mean := w
+	if drawn, ok := p.drawn[mean]; ok {
+		return drawn[0], drawn[1]
+	}
+	if l.Weights == Plain {
+		return w, bias
+	}
+	// gate multiplies the units of each block by its gates.
+	gate := func(x, z *gorgonia.Node) *gorgonia.Node {
+		return s.Reshape(s.Mul(s.Reshape(x, nn.Any, l.Units, l.Blocks), s.Reshape(z, nn.Any, 1, l.Blocks)), x.Shape()...)
+	}
+	q := bayes.Gaussian{Mean: mean, LogSigma: s.Param(sigmaName, nn.Values(-5), inputs, columns)}
+	if p.samples() {
+		w = q.Sample(s)
+	}
+	var chance *gorgonia.Node
+	if l.gated() {
+		var z *gorgonia.Node
+		z, chance = p.gates(s, l, inputs)
+		if w = gate(w, z); l.Kernel > 0 && l.Weights == Gated {
+			bias = gate(bias, z)
+		}
+	}
+	if p.samples() && p.ELBO != nil {
+		kl := q.KL(s, cmp.Or(p.Prior.Sigma, 1))
+		if chance != nil && (p.Prior.ByGate || p.Settled) {
+			kl = gate(kl, chance)
+		}
+		p.ELBO.Global(s, kl, p.Prior.Weights*cmp.Or(l.Cost, 1))
+	}
+	if p.drawn == nil {
+		p.drawn = map[*gorgonia.Node][2]*gorgonia.Node{}
+	}
+	p.drawn[mean] = [2]*gorgonia.Node{w, bias}
+	return w, bias
+}
+
+// gates returns a layer's utility indicators z, and their probabilities.
+func (p *Pass) gates(s *nn.Scope, l Layer, inputs int) (z, chance *gorgonia.Node) {
+	if l.Kernel > 0 {
+		inputs = 1
+	}
+	q := bayes.Concrete{Logits: s.Param(gateName, nn.Normal(3, 0.1), inputs, l.Blocks), Temperature: p.Temperature}
+	prior := bayes.StickBreaking{Alpha: cmp.Or(p.Prior.Alpha, 1), Sticks: bayes.Kumaraswamy{
+		LogA: s.Param("log_a", nn.Values(float32(math.Log(float64(l.Blocks)))), 1, l.Blocks),
+		LogB: s.Param("log_b", nil, 1, l.Blocks),
+	}}
+	if !p.samples() || p.Settled {
+		z = s.Check(op.Map(kernel.Kept, gorgonia.Nodes{q.Logits}, float32(p.Threshold)))
+		return z, z
+	}
+	if p.ELBO != nil {
+		factor := p.Prior.Gates * cmp.Or(l.Cost, 1)
+		p.ELBO.Global(s, q.KL(s, prior.Sample(s)), factor)
+		p.ELBO.Global(s, prior.KL(s), factor)
+	}
+	return q.Sample(s), s.Sigmoid(q.Logits)
+}
