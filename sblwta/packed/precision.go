@@ -29,8 +29,11 @@ const (
 // A value that [Network.Validate] would refuse is returned as it is.
 func (p Precision) Round(w float32) float32 {
 	code, ok := p.encode(w)
-	if !ok {
+	switch {
+	case !ok:
 		return w
+	case code == 0:
+		return 0
 	}
 	return p.decode(code)
 }
