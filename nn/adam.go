@@ -51,7 +51,7 @@ type piece struct {
 	squares        float64
 }
 
-const pieceSize = 1 << 15
+const pieceSize = 1 << 14
 
 // Step updates the weights from their gradients, and clears the gradients.
 // If a gradient is not finite, it returns an error and changes nothing.
@@ -148,27 +148,33 @@ func (a *Adam) momentsOf(name string, size int) (m, v []float32) {
 	return pair[0], pair[1]
 }
 
-// share cuts the weights into pieces, and deals each thread about the same number of elements.
+// share cuts the weights into pieces. Each thread gets the same part of every
+// weight, as it does in package vm, so that it finds its gradients in its own cache.
 func (a *Adam) share() {
 	total := 0
 	for _, w := range a.weights {
 		total += len(w.w)
 	}
-	counts, done := make([]int, min(runtime.GOMAXPROCS(0), 1+total/pieceSize)), 0
+	hands := make([][]int, min(runtime.GOMAXPROCS(0), 1+total/pieceSize))
 	a.pieces = nil
 	for i, w := range a.weights {
 		for lo := 0; lo < len(w.w); lo += pieceSize {
-			a.pieces = append(a.pieces, piece{weight: i, lo: lo, hi: min(lo+pieceSize, len(w.w))})
-			counts[int64(done+lo)*int64(len(counts))/int64(total)]++
+			hi := min(lo+pieceSize, len(w.w))
+			thread := int64(lo+hi-1) / 2 * int64(len(hands)) / int64(len(w.w))
+			hands[thread], a.pieces = append(hands[thread], len(a.pieces)), append(a.pieces, piece{weight: i, lo: lo, hi: hi})
 		}
-		done += len(w.w)
 	}
+	var counts []int
+	for _, hand := range hands {
+		counts = append(counts, len(hand))
+	}
+	tasks := slices.Concat(hands...)
 	a.jobs[0] = kernel.NewJob(counts, func(_, task int) {
-		p := &a.pieces[task]
+		p := &a.pieces[tasks[task]]
 		p.squares = kernel.SumSquares(a.weights[p.weight].g[p.lo:p.hi])
 	})
 	a.jobs[1] = kernel.NewJob(counts, func(_, task int) {
-		p := a.pieces[task]
+		p := a.pieces[tasks[task]]
 		at := &a.weights[p.weight]
 		w, g, m, v := kernel.Flat(at.w[p.lo:]), kernel.Flat(at.g[p.lo:]), kernel.Flat(at.m[p.lo:]), kernel.Flat(at.v[p.lo:])
 		kernel.Adam.Map(1, p.hi-p.lo, at.settings[:], w, g, m, v, w, g, m, v)

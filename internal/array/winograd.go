@@ -89,84 +89,105 @@ func newTiling(w Window, n int) (*tiling, bool) {
 
 func (p *plane) size() int { return p.height * p.width * p.channels }
 
-// cellSize returns the distance between the cells of a transformed block. The extra
-// cache line keeps the cells from falling into the same cache sets.
-func (t *tiling) cellSize(p *plane) int {
-	return kernel.RoundUp(t.band*t.across*t.samples*p.channels, 2*kernel.Line) + kernel.Line
+// sheet is a block of one plane on its way to or from the cells. The transform has two passes,
+// down and across. The second is made for one row of cells at a time, which then stays in cache.
+type sheet struct {
+	*tiling
+	*plane
+	block
+	pixel, line int         // the values in a pixel of all the samples, and in a row of them
+	padded      []float32   // the block's part of the plane
+	half        []float32   // (rows of tiles, side, line): after the pass down
+	cells       kernel.View // a row for each of side cells, which is a matrix (tiles, channels)
+}
+
+// block is some samples and rows of tiles.
+type block struct{ first, count, top, rows int }
+
+// sheet lays a block out at the start of memory, and returns the size that it takes. With no memory it only measures.
+func (t *tiling) sheet(p *plane, b block, memory []float32) (s sheet, size int) {
+	s = sheet{tiling: t, plane: p, block: b, pixel: b.count * p.channels}
+	s.line = ((t.across-1)*t.m + p.reach) * s.pixel
+	// The extra cache line keeps the cells from falling into the same cache sets.
+	s.cells.Stride = kernel.RoundUp(b.rows*t.across*s.pixel, 2*kernel.Line) + kernel.Line
+	take := func(n int) (part []float32) {
+		if memory != nil {
+			part = memory[size:][:n]
+		}
+		size += kernel.RoundUp(n, kernel.Line)
+		return part
+	}
+	s.cells.Data, s.half, s.padded = take(side*s.cells.Stride), take(b.rows*side*s.line), take(((b.rows-1)*t.m+p.reach)*s.line)
+	return s, size
 }
 
 func (t *tiling) step(name string, batch int) plan.Step {
-	line := kernel.RoundUp((t.across*t.m+side)*t.samples*max(t.Channels, t.n), kernel.Line)
+	_, x := t.sheet(&t.x, block{count: t.samples, rows: t.band}, nil)
+	_, y := t.sheet(&t.y, block{count: t.samples, rows: t.band}, nil)
 	return plan.Step{
-		Key: key(name, t.Window, t.n), Bulky: true, Grain: t.samples,
-		Cost:    2 * cells * productCost(batch*t.down*t.across, t.n, t.Channels),
-		Scratch: cells*(t.cellSize(&t.x)+t.cellSize(&t.y)) + (t.band*t.m+2*side)*line,
+		Key: key(name, t.Window, t.n), Bulky: true, Grain: t.samples, Scratch: x + y,
+		Cost: 2 * cells * productCost(batch*t.down*t.across, t.n, t.Channels),
 	}
 }
 
-// block is some samples and rows of tiles, with the memory of their transforms.
-type block struct {
-	first, samples, top, rows int
-	x, y                      kernel.View // a row for each cell, which is a matrix (tiles, channels)
-	work                      []float32
-}
-
-func (t *tiling) blocks(lo, hi int, scratch []float32, visit func(b block, tiles int)) {
-	xs, ys := t.cellSize(&t.x), t.cellSize(&t.y)
-	b := block{x: view(scratch, xs), y: view(scratch[cells*xs:], ys), work: scratch[cells*(xs+ys):]}
-	for b.first = lo; b.first < hi; b.first += t.samples {
-		for b.top = 0; b.top < t.down; b.top += t.band {
-			b.samples, b.rows = min(t.samples, hi-b.first), min(t.band, t.down-b.top)
-			visit(b, b.samples*b.rows*t.across)
+// blocks visits the samples from lo up to hi, with a sheet for each of two planes.
+func (t *tiling) blocks(lo, hi int, a, b *plane, scratch []float32, visit func(a, b sheet, tiles int)) {
+	for first := lo; first < hi; first += t.samples {
+		for top := 0; top < t.down; top += t.band {
+			part := block{first, min(t.samples, hi-first), top, min(t.band, t.down-top)}
+			one, used := t.sheet(a, part, scratch)
+			other, _ := t.sheet(b, part, scratch[used:])
+			visit(one, other, part.count*part.rows*t.across)
 		}
 	}
 }
 
-// transform takes a block of the images to its cells. In reverse, it adds the transpose of that to the images.
-func (t *tiling) transform(reverse bool, p *plane, b *block, images []float32, transformed kernel.View) {
-	pixel := b.samples * p.channels
-	width, height := (t.across-1)*t.m+p.reach, (b.rows-1)*t.m+p.reach
-	line := width * pixel
-	half, padded := view(b.work, line), view(b.work[side*line:][:height*line], line)
+// apply multiplies rows of the plane by the transform. In reverse, it adds to them the product with its transpose.
+func (s *sheet) apply(reverse bool, cols int, rows, result kernel.View) {
+	if reverse {
+		kernel.Gemm(s.reach, cols, side, kernel.Strided{Data: s.transform, Row: 1, Col: s.reach}, result, rows, rows)
+	} else {
+		kernel.Gemm(side, cols, s.reach, kernel.Strided{Data: s.transform, Row: s.reach, Col: 1}, rows, kernel.View{}, result)
+	}
+}
+
+// passDown takes the block from the images to half. In reverse, it adds the transpose of that to the images.
+func (s *sheet) passDown(reverse bool, images []float32) {
 	exchange := func() {
-		top := b.top*t.m - p.pad[0]
-		for s := range b.samples {
-			for y := max(0, -top); y < min(height, p.height-top); y++ {
-				image := view(images[(b.first+s)*p.size()+(top+y)*p.width*p.channels:], p.channels)
-				move(reverse, p.width, p.channels, image, view(padded.Data[y*line+p.pad[1]*pixel+s*p.channels:], pixel))
+		top, c := s.top*s.m-s.pad[0], s.channels
+		for i := range s.count {
+			for y := max(0, -top); y < min(len(s.padded)/s.line, s.height-top); y++ {
+				image := view(images[(s.first+i)*s.size()+(top+y)*s.width*c:], c)
+				move(reverse, s.width, c, image, view(s.padded[y*s.line+s.pad[1]*s.pixel+i*c:], s.pixel))
 			}
 		}
 	}
-	// apply multiplies rows of the plane by the transform, or in reverse adds to them the product with its transpose.
-	apply := func(cols int, rows, result kernel.View) {
-		if reverse {
-			kernel.Gemm(p.reach, cols, side, kernel.Strided{Data: p.transform, Row: 1, Col: p.reach}, result, rows, rows)
-		} else {
-			kernel.Gemm(side, cols, p.reach, kernel.Strided{Data: p.transform, Row: p.reach, Col: 1}, rows, kernel.View{}, result)
-		}
-	}
-	if clear(padded.Data); !reverse {
+	if clear(s.padded); !reverse {
 		exchange()
 	}
-	for y := range b.rows {
-		if reverse {
-			clear(half.Data[:side*line])
-		} else {
-			apply(line, padded.From(y*t.m, 0), half)
-		}
-		for i := range side {
-			for x := range t.across {
-				apply(pixel, view(half.Data[i*line+x*t.m*pixel:], pixel), transformed.From(i*side, (y*t.across+x)*pixel))
-			}
-		}
-		if reverse {
-			apply(line, padded.From(y*t.m, 0), half)
-		}
+	for y := range s.rows {
+		s.apply(reverse, s.line, view(s.padded[y*s.m*s.line:], s.line), view(s.half[y*side*s.line:], s.line))
 	}
 	if reverse {
 		exchange()
 	}
 }
+
+// passAcross takes half to row i of the cells or, in reverse, back.
+func (s *sheet) passAcross(reverse bool, i int) {
+	for y := range s.rows {
+		line := s.half[(y*side+i)*s.line:][:s.line]
+		if reverse {
+			clear(line)
+		}
+		for x := range s.across {
+			s.apply(reverse, s.pixel, view(line[x*s.m*s.pixel:], s.pixel), s.cells.From(0, (y*s.across+x)*s.pixel))
+		}
+	}
+}
+
+// cell returns cell j of the present row: (tiles, channels).
+func (s *sheet) cell(j int) []float32 { return s.cells.From(j, 0).Data }
 
 // filterTransform returns G ⊗ G: (cells, k²).
 func (t *tiling) filterTransform(b *plan.Builder) Array {
@@ -199,17 +220,17 @@ func (t *tiling) through(name string, in Array, from, to *plane, shared ...Array
 		} else {
 			clear(out)
 		}
-		t.blocks(0, task.Rows(), task.Scratch, func(b block, tiles int) {
-			source, target := b.x, b.y
-			if from == &t.y {
-				source, target = target, source
+		t.blocks(0, task.Rows(), from, to, task.Scratch, func(source, target sheet, tiles int) {
+			source.passDown(false, task.In[0])
+			for i := range side {
+				source.passAcross(false, i)
+				for j := range side {
+					filters := view(task.Shared[0][(i*side+j)*k*n:], n)
+					kernel.Gemm(tiles, n, k, kernel.Strided{Data: source.cell(j), Row: k, Col: 1}, filters, kernel.View{}, view(target.cell(j), n))
+				}
+				target.passAcross(true, i)
 			}
-			t.transform(false, from, &b, task.In[0], source)
-			for cell := range cells {
-				left := kernel.Strided{Data: source.From(cell, 0).Data, Row: k, Col: 1}
-				kernel.Gemm(tiles, n, k, left, view(task.Shared[0][cell*k*n:], n), kernel.View{}, view(target.From(cell, 0).Data, n))
-			}
-			t.transform(true, to, &b, out, target)
+			target.passDown(true, out)
 		})
 	}
 	return in.emit([]int{in.Shape[0], to.height, to.width, n}, s)
@@ -227,12 +248,16 @@ func (t *tiling) filterGrad(images, dy Array) Array {
 	c, n := t.Channels, t.n
 	sum := sumByGroups(t.step("WinogradFilterGrad", dy.Shape[0]), images, dy, cells*c*n, func(sum, images, dy, scratch []float32, lo, hi int) {
 		clear(sum[:cells*c*n])
-		t.blocks(lo, hi, scratch, func(b block, tiles int) {
-			t.transform(false, &t.x, &b, images, b.x)
-			t.transform(false, &t.y, &b, dy, b.y)
-			for cell := range cells {
-				so := view(sum[cell*c*n:], n)
-				kernel.Gemm(c, n, tiles, kernel.Strided{Data: b.x.From(cell, 0).Data, Row: 1, Col: c}, view(b.y.From(cell, 0).Data, n), so, so)
+		t.blocks(lo, hi, &t.x, &t.y, scratch, func(x, y sheet, tiles int) {
+			x.passDown(false, images)
+			y.passDown(false, dy)
+			for i := range side {
+				x.passAcross(false, i)
+				y.passAcross(false, i)
+				for j := range side {
+					so := view(sum[(i*side+j)*c*n:], n)
+					kernel.Gemm(c, n, tiles, kernel.Strided{Data: x.cell(j), Row: 1, Col: c}, view(y.cell(j), n), so, so)
+				}
 			}
 		})
 	})

@@ -1319,6 +1319,105 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·mapBlendAVX512(SB), NOSPLIT, $0-32
+	MOVQ cols+8(FP), DX
+	ANDQ $15, DX
+	MOVL $-1, AX
+	BZHIL DX, AX, AX
+	KMOVW AX, K1
+	MOVQ rows+0(FP), CX
+	MOVQ v+16(FP), BX
+	MOVQ k+24(FP), R14
+	MOVQ (0*View__size+View_Data)(BX), SI
+	MOVQ (1*View__size+View_Data)(BX), DI
+	MOVQ (2*View__size+View_Data)(BX), R8
+	MOVQ (3*View__size+View_Data)(BX), R9
+	MOVQ (4*View__size+View_Data)(BX), R10
+row:
+	XORL AX, AX
+	MOVQ cols+8(FP), DX
+	CMPQ DX, $32
+	JLT after32
+by32:
+	VMOVUPS 64(DI)(AX*1), Z16
+	VMOVUPS 0(DI)(AX*1), Z0
+	VBROADCASTSS 4(R14), Z1
+	VMULPS Z16, Z1, Z16
+	VMULPS Z0, Z1, Z0
+	VMOVUPS 64(SI)(AX*1), Z17
+	VMOVUPS 0(SI)(AX*1), Z1
+	VBROADCASTSS 0(R14), Z2
+	VFMADD231PS Z2, Z17, Z16
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS 64(R8)(AX*1), Z17
+	VMOVUPS 0(R8)(AX*1), Z1
+	VBROADCASTSS 8(R14), Z2
+	VFMADD231PS Z2, Z17, Z16
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS 64(R9)(AX*1), Z17
+	VMOVUPS 0(R9)(AX*1), Z1
+	VBROADCASTSS 12(R14), Z2
+	VFMADD231PS Z2, Z17, Z16
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS Z16, 64(R10)(AX*1)
+	VMOVUPS Z0, 0(R10)(AX*1)
+	ADDQ $128, AX
+	SUBQ $32, DX
+	CMPQ DX, $32
+	JGE by32
+after32:
+	CMPQ DX, $16
+	JLT after16
+by16:
+	VMOVUPS 0(DI)(AX*1), Z0
+	VBROADCASTSS 4(R14), Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS 0(SI)(AX*1), Z1
+	VBROADCASTSS 0(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS 0(R8)(AX*1), Z1
+	VBROADCASTSS 8(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS 0(R9)(AX*1), Z1
+	VBROADCASTSS 12(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS Z0, 0(R10)(AX*1)
+	ADDQ $64, AX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE by16
+after16:
+	TESTQ DX, DX
+	JZ next
+	VMOVUPS.Z 0(DI)(AX*1), K1, Z0
+	VBROADCASTSS 4(R14), Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS.Z 0(SI)(AX*1), K1, Z1
+	VBROADCASTSS 0(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS.Z 0(R8)(AX*1), K1, Z1
+	VBROADCASTSS 8(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS.Z 0(R9)(AX*1), K1, Z1
+	VBROADCASTSS 12(R14), Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS Z0, K1, 0(R10)(AX*1)
+next:
+	MOVQ (0*View__size+View_Stride)(BX), DX
+	LEAQ (SI)(DX*4), SI
+	MOVQ (1*View__size+View_Stride)(BX), DX
+	LEAQ (DI)(DX*4), DI
+	MOVQ (2*View__size+View_Stride)(BX), DX
+	LEAQ (R8)(DX*4), R8
+	MOVQ (3*View__size+View_Stride)(BX), DX
+	LEAQ (R9)(DX*4), R9
+	MOVQ (4*View__size+View_Stride)(BX), DX
+	LEAQ (R10)(DX*4), R10
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
 TEXT ·mapCompeteAVX512(SB), NOSPLIT, $0-32
 	MOVQ cols+8(FP), DX
 	ANDQ $15, DX
@@ -9143,6 +9242,64 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x1SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z1
+	VMOVUPS 0(DI), Z2
+	VFMADD231PS Z1, Z2, Z0
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x1MaskedAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_last(AX), CX
@@ -9184,6 +9341,68 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x1MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS.Z 0(DX), K1, Z0
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z1
+	VMOVUPS.Z 0(DI), K1, Z2
+	VFMADD231PS Z1, Z2, Z0
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, K1, 0(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9212,6 +9431,68 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x2SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z2
+	VMOVUPS 0(DI), Z3
+	VFMADD231PS Z2, Z3, Z0
+	VMOVUPS 64(DI), Z4
+	VFMADD231PS Z2, Z4, Z1
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9270,6 +9551,72 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x2MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS.Z 64(DX), K1, Z1
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z2
+	VMOVUPS 0(DI), Z3
+	VFMADD231PS Z2, Z3, Z0
+	VMOVUPS.Z 64(DI), K1, Z4
+	VFMADD231PS Z2, Z4, Z1
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, K1, 64(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9301,6 +9648,72 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x3SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z3
+	VMOVUPS 0(DI), Z4
+	VFMADD231PS Z3, Z4, Z0
+	VMOVUPS 64(DI), Z5
+	VFMADD231PS Z3, Z5, Z1
+	VMOVUPS 128(DI), Z6
+	VFMADD231PS Z3, Z6, Z2
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9364,6 +9777,76 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x3MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS.Z 128(DX), K1, Z2
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z3
+	VMOVUPS 0(DI), Z4
+	VFMADD231PS Z3, Z4, Z0
+	VMOVUPS 64(DI), Z5
+	VFMADD231PS Z3, Z5, Z1
+	VMOVUPS.Z 128(DI), K1, Z6
+	VFMADD231PS Z3, Z6, Z2
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, K1, 128(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9398,6 +9881,76 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x4SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z4
+	VMOVUPS 0(DI), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS 64(DI), Z6
+	VFMADD231PS Z4, Z6, Z1
+	VMOVUPS 128(DI), Z7
+	VFMADD231PS Z4, Z7, Z2
+	VMOVUPS 192(DI), Z8
+	VFMADD231PS Z4, Z8, Z3
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9466,6 +10019,80 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x4MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS.Z 192(DX), K1, Z3
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z4
+	VMOVUPS 0(DI), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS 64(DI), Z6
+	VFMADD231PS Z4, Z6, Z1
+	VMOVUPS 128(DI), Z7
+	VFMADD231PS Z4, Z7, Z2
+	VMOVUPS.Z 192(DI), K1, Z8
+	VFMADD231PS Z4, Z8, Z3
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, K1, 192(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x5AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9503,6 +10130,80 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x5SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z5
+	VMOVUPS 0(DI), Z6
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 64(DI), Z7
+	VFMADD231PS Z5, Z7, Z1
+	VMOVUPS 128(DI), Z8
+	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS 192(DI), Z9
+	VFMADD231PS Z5, Z9, Z3
+	VMOVUPS 256(DI), Z6
+	VFMADD231PS Z5, Z6, Z4
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9576,6 +10277,84 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x5MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS.Z 256(DX), K1, Z4
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z5
+	VMOVUPS 0(DI), Z6
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 64(DI), Z7
+	VFMADD231PS Z5, Z7, Z1
+	VMOVUPS 128(DI), Z8
+	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS 192(DI), Z9
+	VFMADD231PS Z5, Z9, Z3
+	VMOVUPS.Z 256(DI), K1, Z6
+	VFMADD231PS Z5, Z6, Z4
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, K1, 256(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x6AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9616,6 +10395,84 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, 320(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x6SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z6
+	VMOVUPS 0(DI), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VMOVUPS 64(DI), Z8
+	VFMADD231PS Z6, Z8, Z1
+	VMOVUPS 128(DI), Z9
+	VFMADD231PS Z6, Z9, Z2
+	VMOVUPS 192(DI), Z10
+	VFMADD231PS Z6, Z10, Z3
+	VMOVUPS 256(DI), Z7
+	VFMADD231PS Z6, Z7, Z4
+	VMOVUPS 320(DI), Z8
+	VFMADD231PS Z6, Z8, Z5
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9694,6 +10551,88 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x6MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS.Z 320(DX), K1, Z5
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z6
+	VMOVUPS 0(DI), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VMOVUPS 64(DI), Z8
+	VFMADD231PS Z6, Z8, Z1
+	VMOVUPS 128(DI), Z9
+	VFMADD231PS Z6, Z9, Z2
+	VMOVUPS 192(DI), Z10
+	VFMADD231PS Z6, Z10, Z3
+	VMOVUPS 256(DI), Z7
+	VFMADD231PS Z6, Z7, Z4
+	VMOVUPS.Z 320(DI), K1, Z8
+	VFMADD231PS Z6, Z8, Z5
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, K1, 320(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x7AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9737,6 +10676,88 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, 320(DX)
+	VMOVUPS Z6, 384(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x7SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z7
+	VMOVUPS 0(DI), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VMOVUPS 64(DI), Z9
+	VFMADD231PS Z7, Z9, Z1
+	VMOVUPS 128(DI), Z10
+	VFMADD231PS Z7, Z10, Z2
+	VMOVUPS 192(DI), Z11
+	VFMADD231PS Z7, Z11, Z3
+	VMOVUPS 256(DI), Z8
+	VFMADD231PS Z7, Z8, Z4
+	VMOVUPS 320(DI), Z9
+	VFMADD231PS Z7, Z9, Z5
+	VMOVUPS 384(DI), Z10
+	VFMADD231PS Z7, Z10, Z6
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9820,6 +10841,92 @@ depth:
 	VZEROUPPER
 	RET
 
+TEXT ·tile1x7MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS.Z 384(DX), K1, Z6
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z7
+	VMOVUPS 0(DI), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VMOVUPS 64(DI), Z9
+	VFMADD231PS Z7, Z9, Z1
+	VMOVUPS 128(DI), Z10
+	VFMADD231PS Z7, Z10, Z2
+	VMOVUPS 192(DI), Z11
+	VFMADD231PS Z7, Z11, Z3
+	VMOVUPS 256(DI), Z8
+	VFMADD231PS Z7, Z8, Z4
+	VMOVUPS 320(DI), Z9
+	VFMADD231PS Z7, Z9, Z5
+	VMOVUPS.Z 384(DI), K1, Z10
+	VFMADD231PS Z7, Z10, Z6
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, 320(DX)
+	VMOVUPS Z6, K1, 384(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x8AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8
@@ -9866,6 +10973,92 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, 320(DX)
+	VMOVUPS Z6, 384(DX)
+	VMOVUPS Z7, 448(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x8SparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS 448(DX), Z7
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z8
+	VMOVUPS 0(DI), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VMOVUPS 64(DI), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VMOVUPS 128(DI), Z11
+	VFMADD231PS Z8, Z11, Z2
+	VMOVUPS 192(DI), Z12
+	VFMADD231PS Z8, Z12, Z3
+	VMOVUPS 256(DI), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VMOVUPS 320(DI), Z10
+	VFMADD231PS Z8, Z10, Z5
+	VMOVUPS 384(DI), Z11
+	VFMADD231PS Z8, Z11, Z6
+	VMOVUPS 448(DI), Z12
+	VFMADD231PS Z8, Z12, Z7
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)
@@ -9935,6 +11128,96 @@ depth:
 	ADDQ R12, DI
 	DECQ CX
 	JNZ depth
+	MOVQ tile_c(AX), DX
+	VMOVUPS Z0, 0(DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z4, 256(DX)
+	VMOVUPS Z5, 320(DX)
+	VMOVUPS Z6, 384(DX)
+	VMOVUPS Z7, K1, 448(DX)
+	ADDQ tile_cRow(AX), DX
+	MOVQ DX, tile_c(AX)
+	IMUL3Q $1, R8, DX
+	ADDQ DX, tile_a(AX)
+	ADDQ $64, tile_ahead(AX)
+	DECQ tile_count(AX)
+	JNZ tile
+	VZEROUPPER
+	RET
+
+TEXT ·tile1x8MaskedSparseAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	MOVQ tile_last(AX), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ tile_aRow(AX), R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (R8)(R8*4), R10
+	MOVQ tile_aCol(AX), R11
+	MOVQ tile_bRow(AX), R12
+tile:
+	MOVQ tile_init(AX), DX
+	VMOVUPS 0(DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	VMOVUPS 256(DX), Z4
+	VMOVUPS 320(DX), Z5
+	VMOVUPS 384(DX), Z6
+	VMOVUPS.Z 448(DX), K1, Z7
+	ADDQ tile_initRow(AX), DX
+	MOVQ DX, tile_init(AX)
+	MOVQ tile_a(AX), SI
+	MOVQ tile_b(AX), DI
+	MOVQ tile_ahead(AX), R13
+	MOVQ tile_depth(AX), CX
+	MOVQ SI, R9
+	MOVQ DI, R10
+	VXORPS Z14, Z14, Z14
+group:
+	XORL R8, R8
+	VCMPPS $4, 0(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $0, DX
+	ORL DX, R8
+	VCMPPS $4, 64(R9), Z14, K2
+	KMOVW K2, DX
+	SHLL $16, DX
+	ORL DX, R8
+	JZ passed
+element:
+	TZCNTL R8, DI
+	LEAQ (R9)(DI*4), SI
+	IMULQ R12, DI
+	ADDQ R10, DI
+	VBROADCASTSS (SI), Z8
+	VMOVUPS 0(DI), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VMOVUPS 64(DI), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VMOVUPS 128(DI), Z11
+	VFMADD231PS Z8, Z11, Z2
+	VMOVUPS 192(DI), Z12
+	VFMADD231PS Z8, Z12, Z3
+	VMOVUPS 256(DI), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VMOVUPS 320(DI), Z10
+	VFMADD231PS Z8, Z10, Z5
+	VMOVUPS 384(DI), Z11
+	VFMADD231PS Z8, Z11, Z6
+	VMOVUPS.Z 448(DI), K1, Z12
+	VFMADD231PS Z8, Z12, Z7
+	BLSRL R8, R8
+	JNZ element
+passed:
+	ADDQ $128, R9
+	IMUL3Q $32, R12, DX
+	ADDQ DX, R10
+	SUBQ $32, CX
+	JNZ group
 	MOVQ tile_c(AX), DX
 	VMOVUPS Z0, 0(DX)
 	VMOVUPS Z1, 64(DX)

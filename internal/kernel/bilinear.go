@@ -19,10 +19,15 @@ type tap struct {
 	slope  [2]float32
 }
 
+// locate returns the position of sample i of n about centre, on an axis of size pixels, and the pixel at or before it.
+func locate(centre float32, i, n int, spacing float32, size int) (position, floor float32) {
+	position = (centre+1)*float32(size)/2 + ((float32(i)-float32(n-1)/2)*spacing - 0.5)
+	return position, float32(math.Floor(float64(position)))
+}
+
 // place sets t for sample i of n about centre, on an axis of size pixels that are stride apart.
 func (t *tap) place(centre float32, i, n int, spacing float32, size, stride int) {
-	position := (centre+1)*float32(size)/2 + ((float32(i)-float32(n-1)/2)*spacing - 0.5)
-	floor := float32(math.Floor(float64(position)))
+	position, floor := locate(centre, i, n, spacing, size)
 	*t = tap{}
 	if !(floor >= -1 && floor < float32(size)) {
 		t.weight[0] = position * 0 // NaN, if the position is not a finite number
@@ -55,6 +60,9 @@ func (g *Grid) strips(x, y float32, buffer []tap, visit func(first int, row tap,
 
 // Gather samples the image into patch, of shape (Rows, Cols, Channels).
 func (g *Grid) Gather(patch, image []float32, x, y float32) {
+	if g.Spacing == 1 && g.gatherAligned(patch, image, x, y) {
+		return
+	}
 	var taps [16]tap
 	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
 		for c := range g.Channels {
@@ -66,6 +74,34 @@ func (g *Grid) Gather(patch, image []float32, x, y float32) {
 			}
 		}
 	})
+}
+
+// gatherAligned is Gather for samples one pixel apart, which all have the same four weights.
+// It reports false, having done nothing, for a grid that is far outside, or large and across an edge.
+func (g *Grid) gatherAligned(patch, image []float32, x, y float32) bool {
+	px, left := locate(x, 0, g.Cols, 1, g.Width)
+	py, top := locate(y, 0, g.Rows, 1, g.Height)
+	if !(left >= -float32(g.Cols) && left < float32(g.Width) && top >= -float32(g.Rows) && top < float32(g.Height)) {
+		return false
+	}
+	c, i, j, u, v := g.Channels, int(top), int(left), px-left, py-top
+	blend := func(window View) {
+		weights := [...]float32{(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v}
+		Blend.Map(g.Rows, g.Cols*c, weights[:], window, window.From(0, c), window.From(1, 0), window.From(1, c), View{patch, g.Cols * c})
+	}
+	whole := View{image, g.Width * c}
+	if i >= 0 && j >= 0 && i+g.Rows < g.Height && j+g.Cols < g.Width {
+		blend(whole.From(i, j*c))
+		return true
+	}
+	var zeros [768]float32
+	if (g.Rows+1)*(g.Cols+1)*c > len(zeros) {
+		return false
+	}
+	window, i0, j0 := View{zeros[:], (g.Cols + 1) * c}, max(i, 0), max(j, 0)
+	Copy.Map(min(g.Height, i+g.Rows+1)-i0, (min(g.Width, j+g.Cols+1)-j0)*c, nil, whole.From(i0, j0*c), window.From(i0-i, (j0-j)*c))
+	blend(window)
+	return true
 }
 
 // Scatter is the transpose of Gather: it adds patch to the image.

@@ -20,6 +20,8 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapBernoulliKLAVX2(rows, cols, v, k)
 	case BernoulliKLGrad:
 		mapBernoulliKLGradAVX2(rows, cols, v, k)
+	case Blend:
+		mapBlendAVX2(rows, cols, v, k)
 	case Compete:
 		mapCompeteAVX2(rows, cols, v, k)
 	case CompeteGrad:
@@ -156,6 +158,9 @@ func mapBernoulliKLAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapBernoulliKLGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBlendAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapCompeteAVX2(rows, cols int, v *View, k *float32)
@@ -324,77 +329,109 @@ func mapUniformAVX2(rows, cols int, v *View, k *float32)
 
 func tileAVX2(shape int, t *tile) {
 	switch shape {
-	case 1*tileRow + 1*tileVector + 0:
+	case 1*tileRow + 1*tileVector:
 		tile1x1AVX2(t)
-	case 1*tileRow + 1*tileVector + 1:
+	case 1*tileRow + 1*tileVector + tileSparse:
+		tile1x1SparseAVX2(t)
+	case 1*tileRow + 1*tileVector + tileMasked:
 		tile1x1MaskedAVX2(t)
-	case 1*tileRow + 2*tileVector + 0:
+	case 1*tileRow + 1*tileVector + tileMasked + tileSparse:
+		tile1x1MaskedSparseAVX2(t)
+	case 1*tileRow + 2*tileVector:
 		tile1x2AVX2(t)
-	case 1*tileRow + 2*tileVector + 1:
+	case 1*tileRow + 2*tileVector + tileSparse:
+		tile1x2SparseAVX2(t)
+	case 1*tileRow + 2*tileVector + tileMasked:
 		tile1x2MaskedAVX2(t)
-	case 1*tileRow + 3*tileVector + 0:
+	case 1*tileRow + 2*tileVector + tileMasked + tileSparse:
+		tile1x2MaskedSparseAVX2(t)
+	case 1*tileRow + 3*tileVector:
 		tile1x3AVX2(t)
-	case 1*tileRow + 3*tileVector + 1:
+	case 1*tileRow + 3*tileVector + tileSparse:
+		tile1x3SparseAVX2(t)
+	case 1*tileRow + 3*tileVector + tileMasked:
 		tile1x3MaskedAVX2(t)
-	case 1*tileRow + 4*tileVector + 0:
+	case 1*tileRow + 3*tileVector + tileMasked + tileSparse:
+		tile1x3MaskedSparseAVX2(t)
+	case 1*tileRow + 4*tileVector:
 		tile1x4AVX2(t)
-	case 1*tileRow + 4*tileVector + 1:
+	case 1*tileRow + 4*tileVector + tileSparse:
+		tile1x4SparseAVX2(t)
+	case 1*tileRow + 4*tileVector + tileMasked:
 		tile1x4MaskedAVX2(t)
-	case 1*tileRow + 5*tileVector + 0:
+	case 1*tileRow + 4*tileVector + tileMasked + tileSparse:
+		tile1x4MaskedSparseAVX2(t)
+	case 1*tileRow + 5*tileVector:
 		tile1x5AVX2(t)
-	case 1*tileRow + 5*tileVector + 1:
+	case 1*tileRow + 5*tileVector + tileSparse:
+		tile1x5SparseAVX2(t)
+	case 1*tileRow + 5*tileVector + tileMasked:
 		tile1x5MaskedAVX2(t)
-	case 1*tileRow + 6*tileVector + 0:
+	case 1*tileRow + 5*tileVector + tileMasked + tileSparse:
+		tile1x5MaskedSparseAVX2(t)
+	case 1*tileRow + 6*tileVector:
 		tile1x6AVX2(t)
-	case 1*tileRow + 6*tileVector + 1:
+	case 1*tileRow + 6*tileVector + tileSparse:
+		tile1x6SparseAVX2(t)
+	case 1*tileRow + 6*tileVector + tileMasked:
 		tile1x6MaskedAVX2(t)
-	case 1*tileRow + 7*tileVector + 0:
+	case 1*tileRow + 6*tileVector + tileMasked + tileSparse:
+		tile1x6MaskedSparseAVX2(t)
+	case 1*tileRow + 7*tileVector:
 		tile1x7AVX2(t)
-	case 1*tileRow + 7*tileVector + 1:
+	case 1*tileRow + 7*tileVector + tileSparse:
+		tile1x7SparseAVX2(t)
+	case 1*tileRow + 7*tileVector + tileMasked:
 		tile1x7MaskedAVX2(t)
-	case 1*tileRow + 8*tileVector + 0:
+	case 1*tileRow + 7*tileVector + tileMasked + tileSparse:
+		tile1x7MaskedSparseAVX2(t)
+	case 1*tileRow + 8*tileVector:
 		tile1x8AVX2(t)
-	case 1*tileRow + 8*tileVector + 1:
+	case 1*tileRow + 8*tileVector + tileSparse:
+		tile1x8SparseAVX2(t)
+	case 1*tileRow + 8*tileVector + tileMasked:
 		tile1x8MaskedAVX2(t)
-	case 2*tileRow + 1*tileVector + 0:
+	case 1*tileRow + 8*tileVector + tileMasked + tileSparse:
+		tile1x8MaskedSparseAVX2(t)
+	case 2*tileRow + 1*tileVector:
 		tile2x1AVX2(t)
-	case 2*tileRow + 1*tileVector + 1:
+	case 2*tileRow + 1*tileVector + tileMasked:
 		tile2x1MaskedAVX2(t)
-	case 2*tileRow + 2*tileVector + 0:
+	case 2*tileRow + 2*tileVector:
 		tile2x2AVX2(t)
-	case 2*tileRow + 2*tileVector + 1:
+	case 2*tileRow + 2*tileVector + tileMasked:
 		tile2x2MaskedAVX2(t)
-	case 3*tileRow + 1*tileVector + 0:
+	case 3*tileRow + 1*tileVector:
 		tile3x1AVX2(t)
-	case 3*tileRow + 1*tileVector + 1:
+	case 3*tileRow + 1*tileVector + tileMasked:
 		tile3x1MaskedAVX2(t)
-	case 3*tileRow + 2*tileVector + 0:
+	case 3*tileRow + 2*tileVector:
 		tile3x2AVX2(t)
-	case 3*tileRow + 2*tileVector + 1:
+	case 3*tileRow + 2*tileVector + tileMasked:
 		tile3x2MaskedAVX2(t)
-	case 4*tileRow + 1*tileVector + 0:
+	case 4*tileRow + 1*tileVector:
 		tile4x1AVX2(t)
-	case 4*tileRow + 1*tileVector + 1:
+	case 4*tileRow + 1*tileVector + tileMasked:
 		tile4x1MaskedAVX2(t)
-	case 4*tileRow + 2*tileVector + 0:
+	case 4*tileRow + 2*tileVector:
 		tile4x2AVX2(t)
-	case 4*tileRow + 2*tileVector + 1:
+	case 4*tileRow + 2*tileVector + tileMasked:
 		tile4x2MaskedAVX2(t)
-	case 5*tileRow + 1*tileVector + 0:
+	case 5*tileRow + 1*tileVector:
 		tile5x1AVX2(t)
-	case 5*tileRow + 1*tileVector + 1:
+	case 5*tileRow + 1*tileVector + tileMasked:
 		tile5x1MaskedAVX2(t)
-	case 5*tileRow + 2*tileVector + 0:
+	case 5*tileRow + 2*tileVector:
 		tile5x2AVX2(t)
-	case 5*tileRow + 2*tileVector + 1:
+	case 5*tileRow + 2*tileVector + tileMasked:
 		tile5x2MaskedAVX2(t)
-	case 6*tileRow + 1*tileVector + 0:
+	case 6*tileRow + 1*tileVector:
 		tile6x1AVX2(t)
-	case 6*tileRow + 1*tileVector + 1:
+	case 6*tileRow + 1*tileVector + tileMasked:
 		tile6x1MaskedAVX2(t)
-	case 6*tileRow + 2*tileVector + 0:
+	case 6*tileRow + 2*tileVector:
 		tile6x2AVX2(t)
-	case 6*tileRow + 2*tileVector + 1:
+	case 6*tileRow + 2*tileVector + tileMasked:
 		tile6x2MaskedAVX2(t)
 	}
 }
@@ -403,49 +440,97 @@ func tileAVX2(shape int, t *tile) {
 func tile1x1AVX2(t *tile)
 
 //go:noescape
+func tile1x1SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x1MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x1MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x2AVX2(t *tile)
 
 //go:noescape
+func tile1x2SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x2MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x2MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x3AVX2(t *tile)
 
 //go:noescape
+func tile1x3SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x3MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x3MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x4AVX2(t *tile)
 
 //go:noescape
+func tile1x4SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x4MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x4MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x5AVX2(t *tile)
 
 //go:noescape
+func tile1x5SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x5MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x5MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x6AVX2(t *tile)
 
 //go:noescape
+func tile1x6SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x6MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x6MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x7AVX2(t *tile)
 
 //go:noescape
+func tile1x7SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x7MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x7MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile1x8AVX2(t *tile)
 
 //go:noescape
+func tile1x8SparseAVX2(t *tile)
+
+//go:noescape
 func tile1x8MaskedAVX2(t *tile)
+
+//go:noescape
+func tile1x8MaskedSparseAVX2(t *tile)
 
 //go:noescape
 func tile2x1AVX2(t *tile)
@@ -525,6 +610,8 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapBernoulliKLAVX512(rows, cols, v, k)
 	case BernoulliKLGrad:
 		mapBernoulliKLGradAVX512(rows, cols, v, k)
+	case Blend:
+		mapBlendAVX512(rows, cols, v, k)
 	case Compete:
 		mapCompeteAVX512(rows, cols, v, k)
 	case CompeteGrad:
@@ -661,6 +748,9 @@ func mapBernoulliKLAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapBernoulliKLGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapBlendAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapCompeteAVX512(rows, cols int, v *View, k *float32)
@@ -829,117 +919,149 @@ func mapUniformAVX512(rows, cols int, v *View, k *float32)
 
 func tileAVX512(shape int, t *tile) {
 	switch shape {
-	case 1*tileRow + 1*tileVector + 0:
+	case 1*tileRow + 1*tileVector:
 		tile1x1AVX512(t)
-	case 1*tileRow + 1*tileVector + 1:
+	case 1*tileRow + 1*tileVector + tileSparse:
+		tile1x1SparseAVX512(t)
+	case 1*tileRow + 1*tileVector + tileMasked:
 		tile1x1MaskedAVX512(t)
-	case 1*tileRow + 2*tileVector + 0:
+	case 1*tileRow + 1*tileVector + tileMasked + tileSparse:
+		tile1x1MaskedSparseAVX512(t)
+	case 1*tileRow + 2*tileVector:
 		tile1x2AVX512(t)
-	case 1*tileRow + 2*tileVector + 1:
+	case 1*tileRow + 2*tileVector + tileSparse:
+		tile1x2SparseAVX512(t)
+	case 1*tileRow + 2*tileVector + tileMasked:
 		tile1x2MaskedAVX512(t)
-	case 1*tileRow + 3*tileVector + 0:
+	case 1*tileRow + 2*tileVector + tileMasked + tileSparse:
+		tile1x2MaskedSparseAVX512(t)
+	case 1*tileRow + 3*tileVector:
 		tile1x3AVX512(t)
-	case 1*tileRow + 3*tileVector + 1:
+	case 1*tileRow + 3*tileVector + tileSparse:
+		tile1x3SparseAVX512(t)
+	case 1*tileRow + 3*tileVector + tileMasked:
 		tile1x3MaskedAVX512(t)
-	case 1*tileRow + 4*tileVector + 0:
+	case 1*tileRow + 3*tileVector + tileMasked + tileSparse:
+		tile1x3MaskedSparseAVX512(t)
+	case 1*tileRow + 4*tileVector:
 		tile1x4AVX512(t)
-	case 1*tileRow + 4*tileVector + 1:
+	case 1*tileRow + 4*tileVector + tileSparse:
+		tile1x4SparseAVX512(t)
+	case 1*tileRow + 4*tileVector + tileMasked:
 		tile1x4MaskedAVX512(t)
-	case 1*tileRow + 5*tileVector + 0:
+	case 1*tileRow + 4*tileVector + tileMasked + tileSparse:
+		tile1x4MaskedSparseAVX512(t)
+	case 1*tileRow + 5*tileVector:
 		tile1x5AVX512(t)
-	case 1*tileRow + 5*tileVector + 1:
+	case 1*tileRow + 5*tileVector + tileSparse:
+		tile1x5SparseAVX512(t)
+	case 1*tileRow + 5*tileVector + tileMasked:
 		tile1x5MaskedAVX512(t)
-	case 1*tileRow + 6*tileVector + 0:
+	case 1*tileRow + 5*tileVector + tileMasked + tileSparse:
+		tile1x5MaskedSparseAVX512(t)
+	case 1*tileRow + 6*tileVector:
 		tile1x6AVX512(t)
-	case 1*tileRow + 6*tileVector + 1:
+	case 1*tileRow + 6*tileVector + tileSparse:
+		tile1x6SparseAVX512(t)
+	case 1*tileRow + 6*tileVector + tileMasked:
 		tile1x6MaskedAVX512(t)
-	case 1*tileRow + 7*tileVector + 0:
+	case 1*tileRow + 6*tileVector + tileMasked + tileSparse:
+		tile1x6MaskedSparseAVX512(t)
+	case 1*tileRow + 7*tileVector:
 		tile1x7AVX512(t)
-	case 1*tileRow + 7*tileVector + 1:
+	case 1*tileRow + 7*tileVector + tileSparse:
+		tile1x7SparseAVX512(t)
+	case 1*tileRow + 7*tileVector + tileMasked:
 		tile1x7MaskedAVX512(t)
-	case 1*tileRow + 8*tileVector + 0:
+	case 1*tileRow + 7*tileVector + tileMasked + tileSparse:
+		tile1x7MaskedSparseAVX512(t)
+	case 1*tileRow + 8*tileVector:
 		tile1x8AVX512(t)
-	case 1*tileRow + 8*tileVector + 1:
+	case 1*tileRow + 8*tileVector + tileSparse:
+		tile1x8SparseAVX512(t)
+	case 1*tileRow + 8*tileVector + tileMasked:
 		tile1x8MaskedAVX512(t)
-	case 2*tileRow + 1*tileVector + 0:
+	case 1*tileRow + 8*tileVector + tileMasked + tileSparse:
+		tile1x8MaskedSparseAVX512(t)
+	case 2*tileRow + 1*tileVector:
 		tile2x1AVX512(t)
-	case 2*tileRow + 1*tileVector + 1:
+	case 2*tileRow + 1*tileVector + tileMasked:
 		tile2x1MaskedAVX512(t)
-	case 2*tileRow + 2*tileVector + 0:
+	case 2*tileRow + 2*tileVector:
 		tile2x2AVX512(t)
-	case 2*tileRow + 2*tileVector + 1:
+	case 2*tileRow + 2*tileVector + tileMasked:
 		tile2x2MaskedAVX512(t)
-	case 2*tileRow + 3*tileVector + 0:
+	case 2*tileRow + 3*tileVector:
 		tile2x3AVX512(t)
-	case 2*tileRow + 3*tileVector + 1:
+	case 2*tileRow + 3*tileVector + tileMasked:
 		tile2x3MaskedAVX512(t)
-	case 2*tileRow + 4*tileVector + 0:
+	case 2*tileRow + 4*tileVector:
 		tile2x4AVX512(t)
-	case 2*tileRow + 4*tileVector + 1:
+	case 2*tileRow + 4*tileVector + tileMasked:
 		tile2x4MaskedAVX512(t)
-	case 3*tileRow + 1*tileVector + 0:
+	case 3*tileRow + 1*tileVector:
 		tile3x1AVX512(t)
-	case 3*tileRow + 1*tileVector + 1:
+	case 3*tileRow + 1*tileVector + tileMasked:
 		tile3x1MaskedAVX512(t)
-	case 3*tileRow + 2*tileVector + 0:
+	case 3*tileRow + 2*tileVector:
 		tile3x2AVX512(t)
-	case 3*tileRow + 2*tileVector + 1:
+	case 3*tileRow + 2*tileVector + tileMasked:
 		tile3x2MaskedAVX512(t)
-	case 3*tileRow + 3*tileVector + 0:
+	case 3*tileRow + 3*tileVector:
 		tile3x3AVX512(t)
-	case 3*tileRow + 3*tileVector + 1:
+	case 3*tileRow + 3*tileVector + tileMasked:
 		tile3x3MaskedAVX512(t)
-	case 3*tileRow + 4*tileVector + 0:
+	case 3*tileRow + 4*tileVector:
 		tile3x4AVX512(t)
-	case 3*tileRow + 4*tileVector + 1:
+	case 3*tileRow + 4*tileVector + tileMasked:
 		tile3x4MaskedAVX512(t)
-	case 4*tileRow + 1*tileVector + 0:
+	case 4*tileRow + 1*tileVector:
 		tile4x1AVX512(t)
-	case 4*tileRow + 1*tileVector + 1:
+	case 4*tileRow + 1*tileVector + tileMasked:
 		tile4x1MaskedAVX512(t)
-	case 4*tileRow + 2*tileVector + 0:
+	case 4*tileRow + 2*tileVector:
 		tile4x2AVX512(t)
-	case 4*tileRow + 2*tileVector + 1:
+	case 4*tileRow + 2*tileVector + tileMasked:
 		tile4x2MaskedAVX512(t)
-	case 4*tileRow + 3*tileVector + 0:
+	case 4*tileRow + 3*tileVector:
 		tile4x3AVX512(t)
-	case 4*tileRow + 3*tileVector + 1:
+	case 4*tileRow + 3*tileVector + tileMasked:
 		tile4x3MaskedAVX512(t)
-	case 4*tileRow + 4*tileVector + 0:
+	case 4*tileRow + 4*tileVector:
 		tile4x4AVX512(t)
-	case 4*tileRow + 4*tileVector + 1:
+	case 4*tileRow + 4*tileVector + tileMasked:
 		tile4x4MaskedAVX512(t)
-	case 5*tileRow + 1*tileVector + 0:
+	case 5*tileRow + 1*tileVector:
 		tile5x1AVX512(t)
-	case 5*tileRow + 1*tileVector + 1:
+	case 5*tileRow + 1*tileVector + tileMasked:
 		tile5x1MaskedAVX512(t)
-	case 5*tileRow + 2*tileVector + 0:
+	case 5*tileRow + 2*tileVector:
 		tile5x2AVX512(t)
-	case 5*tileRow + 2*tileVector + 1:
+	case 5*tileRow + 2*tileVector + tileMasked:
 		tile5x2MaskedAVX512(t)
-	case 5*tileRow + 3*tileVector + 0:
+	case 5*tileRow + 3*tileVector:
 		tile5x3AVX512(t)
-	case 5*tileRow + 3*tileVector + 1:
+	case 5*tileRow + 3*tileVector + tileMasked:
 		tile5x3MaskedAVX512(t)
-	case 5*tileRow + 4*tileVector + 0:
+	case 5*tileRow + 4*tileVector:
 		tile5x4AVX512(t)
-	case 5*tileRow + 4*tileVector + 1:
+	case 5*tileRow + 4*tileVector + tileMasked:
 		tile5x4MaskedAVX512(t)
-	case 6*tileRow + 1*tileVector + 0:
+	case 6*tileRow + 1*tileVector:
 		tile6x1AVX512(t)
-	case 6*tileRow + 1*tileVector + 1:
+	case 6*tileRow + 1*tileVector + tileMasked:
 		tile6x1MaskedAVX512(t)
-	case 6*tileRow + 2*tileVector + 0:
+	case 6*tileRow + 2*tileVector:
 		tile6x2AVX512(t)
-	case 6*tileRow + 2*tileVector + 1:
+	case 6*tileRow + 2*tileVector + tileMasked:
 		tile6x2MaskedAVX512(t)
-	case 6*tileRow + 3*tileVector + 0:
+	case 6*tileRow + 3*tileVector:
 		tile6x3AVX512(t)
-	case 6*tileRow + 3*tileVector + 1:
+	case 6*tileRow + 3*tileVector + tileMasked:
 		tile6x3MaskedAVX512(t)
-	case 6*tileRow + 4*tileVector + 0:
+	case 6*tileRow + 4*tileVector:
 		tile6x4AVX512(t)
-	case 6*tileRow + 4*tileVector + 1:
+	case 6*tileRow + 4*tileVector + tileMasked:
 		tile6x4MaskedAVX512(t)
 	}
 }
@@ -948,49 +1070,97 @@ func tileAVX512(shape int, t *tile) {
 func tile1x1AVX512(t *tile)
 
 //go:noescape
+func tile1x1SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x1MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x1MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x2AVX512(t *tile)
 
 //go:noescape
+func tile1x2SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x2MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x2MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x3AVX512(t *tile)
 
 //go:noescape
+func tile1x3SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x3MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x3MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x4AVX512(t *tile)
 
 //go:noescape
+func tile1x4SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x4MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x4MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x5AVX512(t *tile)
 
 //go:noescape
+func tile1x5SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x5MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x5MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x6AVX512(t *tile)
 
 //go:noescape
+func tile1x6SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x6MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x6MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x7AVX512(t *tile)
 
 //go:noescape
+func tile1x7SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x7MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x7MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile1x8AVX512(t *tile)
 
 //go:noescape
+func tile1x8SparseAVX512(t *tile)
+
+//go:noescape
 func tile1x8MaskedAVX512(t *tile)
+
+//go:noescape
+func tile1x8MaskedSparseAVX512(t *tile)
 
 //go:noescape
 func tile2x1AVX512(t *tile)

@@ -14,6 +14,7 @@ const (
 	Award
 	BernoulliKL
 	BernoulliKLGrad
+	Blend
 	Compete
 	CompeteGrad
 	CompeteKL
@@ -80,6 +81,7 @@ var signatures = [...]Signature{
 	{"Award", []string{"at", "dy", "sum"}, []string{"k"}, []string{"y"}, 0},
 	{"BernoulliKL", []string{"logit", "prior"}, []string(nil), []string{"y"}, 0},
 	{"BernoulliKLGrad", []string{"logit", "prior", "dy"}, []string(nil), []string{"dlogit", "dprior"}, 0},
+	{"Blend", []string{"a", "b", "c", "d"}, []string{"wa", "wb", "wc", "wd"}, []string{"y"}, 0},
 	{"Compete", []string{"a", "b", "noise"}, []string{"sharpness"}, []string{"ya", "yb"}, 0},
 	{"CompeteGrad", []string{"a", "b", "noise", "dya", "dyb"}, []string{"sharpness"}, []string{"da", "db"}, 0},
 	{"CompeteKL", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
@@ -200,6 +202,15 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v4 := v[4].row(i)[:cols]
 			for j := range cols {
 				v3[j], v4[j] = formula.BernoulliKLGrad(v0[j], v1[j], v2[j])
+			}
+		case Blend:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v4[j] = formula.Blend(v0[j], v1[j], v2[j], v3[j], k[0], k[1], k[2], k[3])
 			}
 		case Compete:
 			v0 := v[0].row(i)[:cols]

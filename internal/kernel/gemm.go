@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // Strided is a matrix whose element (i, j) is Data[i*Row+j*Col]. Exchanging Row and Col transposes it.
 type Strided struct {
@@ -14,8 +17,12 @@ const (
 	depthBlock    = 512 // the rows of B that are used up before the next are read
 	rowBlock      = 192 // the rows of A likewise
 
-	// A tile's shape is the number rows*tileRow + vectors*tileVector, plus 1 if its last vector is partial.
-	tileVector = 2
+	sparseGroup = 32 // the elements of a single row that are searched for zeros at a time
+
+	// A tile's shape is the number rows*tileRow + vectors*tileVector, plus these flags.
+	tileMasked = 1 // its last vector is partial
+	tileSparse = 2 // A is one contiguous row, whose zeros are skipped
+	tileVector = 4
 	tileRow    = tileVector * singleRowSpan
 )
 
@@ -41,6 +48,7 @@ var zeros [singleRowSpan * 16]float32
 
 // Gemm sets C = Init + A·B, for A of m × k and B of k × n. Init is empty for zero, a [Flat]
 // row for a bias, or C itself to accumulate. For a transposed B, see [Transpose] and [Dots].
+// A zero in A may be skipped, so it need not turn an infinity in B into NaN.
 func Gemm(m, n, k int, a Strided, b, init, c View) {
 	if m <= 0 || n <= 0 {
 		return
@@ -60,6 +68,10 @@ func Gemm(m, n, k int, a Strided, b, init, c View) {
 		width = singleRowSpan * lanes
 	}
 	depth, height := evenly(k, depthBlock), evenly(m, rowBlock)
+	if m == 1 {
+		depth = k
+	}
+	first := init
 	for p := 0; p < k; p += depth {
 		for i := 0; i < m; i += height {
 			for j := 0; j < n; j += width {
@@ -73,6 +85,7 @@ func Gemm(m, n, k int, a Strided, b, init, c View) {
 		}
 		init = c
 	}
+	escape(a.Data, b.Data, first.Data, c.Data)
 }
 
 // evenly returns the size of the fewest nearly equal blocks of at most limit that cover n.
@@ -92,18 +105,30 @@ func panel(m, n, k int, a *Strided, b, init, c View) {
 		aRow: 4 * a.Row, aCol: 4 * a.Col, bRow: 4 * b.Stride, initRow: 4 * init.Stride, cRow: 4 * c.Stride,
 		depth: k, last: n & (lanes - 1),
 	}
-	t.ahead = t.b + uintptr(4*n)
-	shape := (n+lanes-1)/lanes*tileVector + min(t.last, 1)
+	// What comes next is the panel to the right or, if there is none, whatever follows B.
+	if t.ahead = t.b + uintptr(4*n); n == b.Stride {
+		t.ahead = t.b + uintptr(4*n*k)
+	}
+	shape := (n+lanes-1)>>bits.TrailingZeros(uint(lanes))*tileVector + min(t.last, 1)*tileMasked
+	if m == 1 && a.Col == 1 && n >= 2*sparseGroup && k >= sparseGroup {
+		// One row is bound by reading B, and after a rectifier half of B need not be read.
+		rest := t
+		t.count, t.depth = 1, k-k%sparseGroup
+		tileVectors(tileRow+tileSparse+shape, &t)
+		rest.a, rest.b, rest.init = rest.a+uintptr(4*t.depth), rest.b+uintptr(t.depth*t.bRow), rest.c
+		t = rest
+		if t.depth = k % sparseGroup; t.depth == 0 {
+			return
+		}
+	}
 	// Tiles of nearly equal height are faster than full ones and a thin remainder.
-	tiles := (m + tileRows - 1) / tileRows
-	rows := (m + tiles - 1) / tiles
+	tiles, rows := (m+tileRows-1)/tileRows, evenly(m, tileRows)
 	short := rows*tiles - m
 	t.count = tiles - short
 	tileVectors(rows*tileRow+shape, &t)
 	if t.count = short; short > 0 {
 		tileVectors((rows-1)*tileRow+shape, &t)
 	}
-	escape(a.Data, b.Data, init.Data, c.Data)
 }
 
 func address(s []float32) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }

@@ -108,8 +108,11 @@ func TestGemm(t *testing.T) {
 				k += depthBlock
 			case 1:
 				m += rowBlock
+			case 2, 3, 4, 5, 6, 7:
+				m, k = 1, []int{32, 64, 75}[rng.IntN(3)]
 			}
 			left, b, c := block(rng, m+k, m+k), block(rng, k, n), block(rng, m, n)
+			Leaky.Map(1, len(left.Data)/2*(trial%2), []float32{0}, left, left)
 			a := Strided{left.Data, left.Stride, 1}
 			if rng.IntN(2) == 0 {
 				a.Row, a.Col = a.Col, a.Row

@@ -5,12 +5,12 @@ import "golang.org/x/sys/cpu"
 // Paths lists the paths that this CPU can run, the fastest first.
 func Paths() []Path {
 	switch x := cpu.X86; {
-	case x.HasAVX512F && x.HasAVX512DQ && x.HasBMI2:
+	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2:
+		return []Path{Portable}
+	case x.HasAVX512F && x.HasAVX512DQ:
 		return []Path{AVX512, AVX2, Portable}
-	case x.HasAVX2 && x.HasFMA:
-		return []Path{AVX2, Portable}
 	}
-	return []Path{Portable}
+	return []Path{AVX2, Portable}
 }
 
 func mapVector(f Formula, rows, cols int, v *View, k *float32) {

@@ -42,6 +42,9 @@ func Affine(x float32, scale, shift Setting) (y float32) { return scale*x + shif
 // AffineGrad is the gradient of [Affine].
 func AffineGrad(dy float32, scale Setting) (dx float32) { return scale * dy }
 
+// Blend is a weighted sum of four pixels.
+func Blend(a, b, c, d float32, wa, wb, wc, wd Setting) (y float32) { return wa*a + wb*b + wc*c + wd*d }
+
 // Square is x².
 func Square(x float32) (y float32) { return x * x }
 

@@ -70,13 +70,18 @@ func mapCaller(set string, kernels []kernel) string {
 type tileShape struct {
 	rows, vectors int
 	masked        bool // the last vector may be partly filled
+	sparse        bool // A is one contiguous row, whose zeros are skipped
 }
 
 func (t tileShape) name(set string) string {
-	if t.masked {
-		return fmt.Sprintf("tile%dx%dMasked%s", t.rows, t.vectors, set)
+	return fmt.Sprintf("tile%dx%d%s%s%s", t.rows, t.vectors, when(t.masked, "Masked"), when(t.sparse, "Sparse"), set)
+}
+
+func when(cond bool, text string) string {
+	if cond {
+		return text
 	}
-	return fmt.Sprintf("tile%dx%d%s", t.rows, t.vectors, set)
+	return ""
 }
 
 // tileCaller returns the declarations of an instruction set's product kernels, and the switch that calls them.
@@ -84,7 +89,7 @@ func tileCaller(set string, shapes []tileShape) string {
 	var s source
 	s.line("func tile%s(shape int, t *tile) {\nswitch shape {", set)
 	for _, t := range shapes {
-		s.line("case %d*tileRow + %d*tileVector + %d:\n%s(t)", t.rows, t.vectors, map[bool]int{true: 1}[t.masked], t.name(set))
+		s.line("case %d*tileRow + %d*tileVector%s%s:\n%s(t)", t.rows, t.vectors, when(t.masked, "+tileMasked"), when(t.sparse, "+tileSparse"), t.name(set))
 	}
 	s.line("}\n}")
 	for _, t := range shapes {

@@ -14,7 +14,12 @@ func (x *x86) tileShapes() (shapes []tileShape) {
 			span = singleRowSpan
 		}
 		for vectors := 1; vectors <= span; vectors++ {
-			shapes = append(shapes, tileShape{rows, vectors, false}, tileShape{rows, vectors, true})
+			for _, masked := range []bool{false, true} {
+				shapes = append(shapes, tileShape{rows, vectors, masked, false})
+				if rows == 1 {
+					shapes = append(shapes, tileShape{rows, vectors, masked, true})
+				}
+			}
 		}
 	}
 	return shapes
@@ -58,17 +63,21 @@ func (x *x86) tileKernel(t tileShape) {
 	x.op("MOVQ", field("b"), "DI")
 	x.op("MOVQ", field("ahead"), "R13")
 	x.op("MOVQ", field("depth"), "CX")
-	x.op("PCALIGN", "$32")
-	x.line("depth:")
-	x.tileStep(t, sum, partial)
-	if t.rows > 1 {
-		x.op("PREFETCHT1", "(R13)")
-		x.op("ADDQ", "R12", "R13")
+	if t.sparse {
+		x.skipZeros(func() { x.tileStep(t, sum, partial) })
+	} else {
+		x.op("PCALIGN", "$32")
+		x.line("depth:")
+		x.tileStep(t, sum, partial)
+		if t.rows > 1 {
+			x.op("PREFETCHT1", "(R13)")
+			x.op("ADDQ", "R12", "R13")
+		}
+		x.op("ADDQ", "R11", "SI")
+		x.op("ADDQ", "R12", "DI")
+		x.op("DECQ", "CX")
+		x.op("JNZ", "depth")
 	}
-	x.op("ADDQ", "R11", "SI")
-	x.op("ADDQ", "R12", "DI")
-	x.op("DECQ", "CX")
-	x.op("JNZ", "depth")
 	rowsOf("c", x.store)
 	x.op("IMUL3Q", imm(t.rows), "R8", "DX")
 	x.op("ADDQ", "DX", field("a"))
@@ -76,6 +85,43 @@ func (x *x86) tileKernel(t tileShape) {
 	x.op("DECQ", field("count"))
 	x.op("JNZ", "tile")
 	x.end()
+}
+
+// skipZeros runs step for each element of the row A that is not zero, with SI and DI at its place.
+// It takes 32 elements at a time, which are at R9 and R10, and keeps a bit for each in R8.
+func (x *x86) skipZeros(step func()) {
+	const notEqual = "$4"
+	x.op("MOVQ", "SI", "R9")
+	x.op("MOVQ", "DI", "R10")
+	x.zero(x.v(14))
+	x.line("group:")
+	x.op("XORL", "R8", "R8")
+	for vector := range 32 / x.lanes {
+		if x.wide() {
+			x.op("VCMPPS", notEqual, x.at(vector, "(R9)"), x.v(14), "K2")
+			x.op("KMOVW", "K2", "DX")
+		} else {
+			x.op("VCMPPS", notEqual, x.at(vector, "(R9)"), x.v(14), "Y13")
+			x.op("VMOVMSKPS", "Y13", "DX")
+		}
+		x.op("SHLL", imm(vector*x.lanes), "DX")
+		x.op("ORL", "DX", "R8")
+	}
+	x.op("JZ", "passed")
+	x.line("element:")
+	x.op("TZCNTL", "R8", "DI")
+	x.op("LEAQ", "(R9)(DI*4)", "SI")
+	x.op("IMULQ", "R12", "DI")
+	x.op("ADDQ", "R10", "DI")
+	step()
+	x.op("BLSRL", "R8", "R8")
+	x.op("JNZ", "element")
+	x.line("passed:")
+	x.op("ADDQ", "$128", "R9")
+	x.op("IMUL3Q", "$32", "R12", "DX")
+	x.op("ADDQ", "DX", "R10")
+	x.op("SUBQ", "$32", "CX")
+	x.op("JNZ", "group")
 }
 
 // tileStep adds the outer product of a column of A and a row of B to the sums.
