@@ -50,14 +50,32 @@ func (c *conv) multiply(x []float32, s *scratch) []float32 {
 	for dx := range c.Kernel {
 		kernel.Copy.Map(lines, width, nil, kernel.View{Data: x[dx:], Stride: padded.w}, kernel.View{Data: shifted[dx*lines*width:], Stride: width})
 	}
-	maps, positions, depth := c.product.c, c.product.area(), c.Kernel*c.in.c
-	z := kernel.View{Data: s.get(productBuffer, maps*positions), Stride: positions}
-	kernel.Fill.Map(maps, positions, nil, kernel.View{Data: c.Bias, Stride: 1}, z)
-	for dy := range c.Kernel {
-		kernel.Gemm(maps, positions, depth, kernel.Strided{Data: c.Weights[dy*depth*maps:], Row: 1, Col: maps},
-			kernel.View{Data: shifted[dy*width:], Stride: padded.h * width}, z, z)
-	}
+	z := kernel.View{Data: s.get(productBuffer, c.product.size()), Stride: c.product.area()}
+	kernel.Fill.Map(c.product.c, z.Stride, nil, kernel.View{Data: c.Bias, Stride: 1}, z)
+	c.addProducts(z, kernel.View{Data: shifted, Stride: padded.h * width}, s)
 	return z.Data
+}
+
+// addProducts adds to z the product of each row of the kernel and the values that it meets.
+// Products that are too shallow to be fast are stacked into one, a band of positions at a time.
+func (c *conv) addProducts(z, shifted kernel.View, s *scratch) {
+	const shallow, band = 16, 192
+	maps, positions, depth := c.product.c, c.product.area(), c.Kernel*c.in.c
+	weights := func(dy int) kernel.Strided { return kernel.Strided{Data: c.Weights[dy*depth*maps:], Row: 1, Col: maps} }
+	if depth >= shallow {
+		for dy := range c.Kernel {
+			kernel.Gemm(maps, positions, depth, weights(dy), shifted.From(0, dy*c.product.w), z, z)
+		}
+		return
+	}
+	stack := kernel.View{Data: s.get(spareBuffer, c.Kernel*depth*band), Stride: band}
+	for j := 0; j < positions; j += band {
+		n := min(band, positions-j)
+		for dy := range c.Kernel {
+			kernel.Copy.Map(depth, n, nil, shifted.From(0, dy*c.product.w+j), stack.From(dy*depth, 0))
+		}
+		kernel.Gemm(maps, n, c.Kernel*depth, weights(0), stack, z.From(0, j), z.From(0, j))
+	}
 }
 
 // inset copies one map of the shape s into the middle of one that is padded.

@@ -133,6 +133,7 @@ func TestDamagedFilesAreRefusedWithTheCause(t *testing.T) {
 	refused(nil, ErrFormat, "empty")
 	refused([]byte("<!DOCTYPE html><html>"), ErrFormat, "<!DOCTYPE")
 	refused(slices.Concat([]byte("SBL\x02"), data[headerSize:]), ErrVersion, "2, and this library reads up to 1")
+	refused(seal(slices.Concat([]byte("SBL\x00"), body[headerSize:])), ErrFormat, "no version 0")
 	refused(seal(slices.Concat(body, []byte{0, 0})), ErrDamaged, "2 bytes follow")
 	refused(seal(slices.Clone(body[:200])), ErrDamaged, "ends before the network does")
 	for i := 1; i < len(data); i++ {
@@ -147,7 +148,7 @@ func TestDamagedFilesAreRefusedWithTheCause(t *testing.T) {
 
 func TestLimitsAreCheckedBeforeAllocating(t *testing.T) {
 	n := leNet300()
-	n.Layers[0].Blocks = 1 << 20
+	n.Layers[0].Blocks, n.Layers[1].Blocks = 1<<14, 1<<14
 	c := newWriter(append([]byte(magic), version))
 	require.Error(t, n.codeStructure(c))
 	data := seal(c.finish())
@@ -207,7 +208,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add(slices.Repeat([]byte{0xff}, 64))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		if _, err := Load(body); err != nil {
-			require.True(t, errors.Is(err, ErrFormat) || errors.Is(err, ErrVersion) || errors.Is(err, ErrDamaged), err)
+			require.True(t, errors.Is(err, ErrFormat) || errors.Is(err, ErrVersion) || errors.Is(err, ErrDamaged), "%v", err)
 		}
 		var n, again Network
 		if err := n.UnmarshalBinary(seal(slices.Concat([]byte(magic), []byte{version}, body))); err != nil {

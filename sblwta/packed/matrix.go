@@ -10,12 +10,12 @@ type model struct {
 // The starting weights are in the order of the features that each decision lists.
 func newModel() *model {
 	return &model{
-		row:         newMixer(90, 40, 50),
-		block:       newMixer(100, 90, 30, 80, 0, 0, 50, 50, 20, 20, 10, 10, 20, 20),
-		unit:        newMixer(100, 50, 20),
-		sign:        newMixer(0, 0, 80, 80, 40, 60, 60, 20, 20, 0, 0, 0, 0),
-		exponent:    newMixer(100, 50, 0, 20, 0, 20, 80, 80, 30, 10, 0, 0),
-		significand: newMixer(100, 50, 0, 5, 0, 5, 20, 20, 10, 0, 0, 0),
+		row:         newMixer(90, 10, 50),
+		block:       newMixer(95, 60, 20, 40, 30, -30, 120, 90, 0, 60, 10, 0, 20, 50),
+		unit:        newMixer(90, 100, 50),
+		sign:        newMixer(0, -50, 20, 80, 10, 160, 160, 60, 120, 30, 10, 20, 60),
+		exponent:    newMixer(100, 30, -30, 25, 0, 15, 70, 50, 70, 30, 0, 20),
+		significand: newMixer(90, 20, -20, 5, 0, 5, 10, 15, 30, 10, 0, 0),
 	}
 }
 

@@ -75,19 +75,19 @@ func (s *surplus) add(b bool, p int32) {
 }
 
 // mean is a running mean that starts as if it had seen some zeros.
-type mean struct{ sum, n int64 }
+type mean struct{ sum, n int32 }
 
-func (m *mean) value() int32 { return int32(m.sum / (m.n + 6)) }
-func (m *mean) add(v int32)  { m.sum, m.n = m.sum+int64(v), m.n+1 }
+func (m *mean) value() int32 { return m.sum / (m.n + 6) }
+func (m *mean) add(v int32)  { m.sum, m.n = m.sum+v, m.n+1 }
 
 const (
 	maxFeatures = 16
 
 	// A weight's learning rate is gain/(inertia + curvature) + drift: a Newton step, which learns from the
 	// first few hundred decisions, and a floor that follows a layer whose parts differ.
-	gain    = 3 << 15 // in 65,536ths
-	inertia = 24
-	drift   = 48 // in 65,536ths
+	gain    = 2 << 16 // in 65,536ths
+	inertia = 16
+	drift   = 32 // in 65,536ths
 	refresh = 16 // the decisions for which the rates stay the same
 )
 

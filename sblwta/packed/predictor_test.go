@@ -151,6 +151,8 @@ func TestBadCallsNameTheCause(t *testing.T) {
 	require.ErrorContains(t, err, "the image is nil")
 	_, err = Open(filepath.Join(t.TempDir(), "missing.sbl"))
 	require.ErrorIs(t, err, os.ErrNotExist)
+	_, err = Open("doc.go")
+	require.ErrorContains(t, err, "doc.go: not an .sbl file")
 
 	onEachPath(t, func(t *testing.T) {
 		for _, bad := range []float32{nan, inf, -inf} {

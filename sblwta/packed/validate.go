@@ -11,6 +11,7 @@ const (
 	MaxClasses     = 1 << 16
 	MaxClassName   = 1 << 10 // bytes
 	MaxWindow      = 64      // the side of a kernel, and the size and stride of a pool
+	MaxColumns     = 1 << 16 // Blocks·Units
 	MaxWeights     = 1 << 26 // in all layers, the omitted ones included
 	MaxActivations = 1 << 24 // values that a layer holds for one input
 )
@@ -76,8 +77,8 @@ func (l *Layer) validateStructure(in shape) error {
 	if err := errors.Join(
 		within("Kernel", l.Kernel, 0, MaxWindow),
 		within("Pad", l.Pad, 0, max(0, l.Kernel-1)),
-		within("Blocks", l.Blocks, 1, MaxActivations),
-		within("Units", l.Units, 1, MaxActivations/max(1, l.Blocks)),
+		within("Blocks", l.Blocks, 1, MaxColumns),
+		within("Units", l.Units, 1, max(1, MaxColumns/max(1, l.Blocks))),
 		l.Pool.validate(),
 		l.Precision.validate(),
 	); err != nil {
