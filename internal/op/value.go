@@ -23,7 +23,7 @@ func Floats(v gorgonia.Value, size int) (data []float32, err error) {
 		if v.Dtype() != tensor.Float32 {
 			return nil, fmt.Errorf("it holds %v, want float32", v.Dtype())
 		}
-		if v.IsMaterializable() {
+		if Strided(v) {
 			v = v.Materialize().(*tensor.Dense) //nolint:errcheck,forcetypeassert // a Dense materialises as one
 		}
 		data = v.Float32s()
@@ -34,6 +34,11 @@ func Floats(v gorgonia.Value, size int) (data []float32, err error) {
 		return nil, fmt.Errorf("it has shape %s, want %d elements", Format(v.Shape()), size)
 	}
 	return data, nil
+}
+
+// Strided reports whether t's elements are out of order or have gaps between them, as in a column of a matrix.
+func Strided(t *tensor.Dense) bool {
+	return t.IsMaterializable() && (t.RequiresIterator() || t.DataSize() != t.Size())
 }
 
 // Wrap returns a value that shares data's memory.
@@ -66,6 +71,8 @@ func Float(name string, nodes ...*Node) error {
 			return fmt.Errorf("%s is nil", name)
 		case n.Graph() == nil:
 			return fmt.Errorf("%s is in no graph: add a constant with Graph.AddNode", name)
+		case n.Type() == nil:
+			return fmt.Errorf("%s is a statement, which has no value", name)
 		case n.Dtype() != tensor.Float32:
 			return fmt.Errorf("%s holds %v, want float32", name, n.Dtype())
 		case !n.IsScalar() && (len(n.Shape()) == 0 || n.Shape().TotalSize() < 1):
