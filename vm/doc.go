@@ -16,6 +16,6 @@
 // Any other op runs through its Do method; [Machine.Fallbacks] lists those.
 //
 // Results do not depend on the number of threads, which is GOMAXPROCS at the time of [New].
-// Denormal numbers count as zero on amd64. The environment variable APCN_KERNEL selects a slower
-// instruction set than the best one: "avx2" or "portable".
+// Denormal numbers count as zero on amd64 and arm64. The widest instruction set that the CPU has is
+// used, unless the environment variable APCN_KERNEL names another: "avx512", "avx2", "neon" or "portable".
 package vm

@@ -14,6 +14,7 @@ const (
 	Portable Path = "portable"
 	AVX2     Path = "avx2"
 	AVX512   Path = "avx512"
+	NEON     Path = "neon"
 )
 
 // The path in use, its float32 lanes, and the vectors in a row of its widest product tile.
@@ -47,6 +48,8 @@ func Use(p Path) {
 		lanes, vectors = 16, 4
 	case AVX2:
 		lanes, vectors = 8, 2
+	case NEON:
+		lanes, vectors = 4, 4
 	default:
 		lanes, vectors = 1, 0
 	}

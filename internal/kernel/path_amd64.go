@@ -49,10 +49,3 @@ func dotsAVX2(y, m, x *float32, stride, groups, cols int)
 
 //go:noescape
 func transposeAVX2(dst, src *float32, dstStride, srcStride, groups int)
-
-// flushDenormals makes this thread treat denormal numbers as zero, and returns the mode to restore.
-func flushDenormals() (old uint64)
-func restoreDenormals(old uint64)
-
-// pause tells the core that this thread is spinning.
-func pause()

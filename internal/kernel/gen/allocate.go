@@ -35,6 +35,15 @@ func allocate(k kernel, count int) []instr {
 	return append(a.code, stores...)
 }
 
+// pointers returns one of the registers for each of k's inputs and outputs.
+func (k kernel) pointers(registers []string) []string {
+	operands := len(k.inputs) + len(k.outputs)
+	if operands > len(registers) {
+		log.Fatalf("%s has more than %d inputs and outputs: split it", k.name, len(registers))
+	}
+	return registers[:operands]
+}
+
 type allocator struct {
 	name              string
 	uses, depth, home map[*expr]int

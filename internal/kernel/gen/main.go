@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/format"
 	"log"
+	"maps"
 	"os"
 	"strings"
 )
@@ -17,9 +18,8 @@ func main() {
 		log.Fatal(err)
 	}
 	files := map[string]string{"formula_gen.go": portable(formulas)}
-	for name, text := range x86Files(formulas) {
-		files[name] = text
-	}
+	maps.Copy(files, x86Files(formulas))
+	maps.Copy(files, neonFiles(formulas))
 	for name, text := range files {
 		if err := write(name, text); err != nil {
 			log.Fatal(err)
@@ -41,6 +41,13 @@ func write(name, text string) (err error) {
 type source struct{ strings.Builder }
 
 func (s *source) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
+func (s *source) includes() { s.line("#include \"textflag.h\"\n#include \"go_asm.h\"") }
+
+// begin starts an assembly function.
+func (s *source) begin(name string, argBytes int) {
+	s.line("\nTEXT ·%s(SB), NOSPLIT, $0-%d", name, argBytes)
+}
 
 // op writes one instruction.
 func (s *source) op(name string, operands ...string) {

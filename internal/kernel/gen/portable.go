@@ -73,6 +73,32 @@ type tileShape struct {
 	sparse        bool // A is one contiguous row, whose zeros are skipped
 }
 
+const (
+	tileRows      = 6
+	singleRowSpan = 8 // the vectors of a tile that has one row
+)
+
+// tileShapes lists an instruction set's tiles, given the vectors in a row of its widest.
+func tileShapes(widest int, sparse bool) (shapes []tileShape) {
+	for rows := 1; rows <= tileRows; rows++ {
+		span := widest
+		if rows == 1 {
+			span = singleRowSpan
+		}
+		for vectors := 1; vectors <= span; vectors++ {
+			for _, masked := range []bool{false, true} {
+				shapes = append(shapes, tileShape{rows, vectors, masked, false})
+				if rows == 1 && sparse {
+					shapes = append(shapes, tileShape{rows, vectors, masked, true})
+				}
+			}
+		}
+	}
+	return shapes
+}
+
+func (t tileShape) partial(vector int) bool { return t.masked && vector == t.vectors-1 }
+
 func (t tileShape) name(set string) string {
 	return fmt.Sprintf("tile%dx%d%s%s%s", t.rows, t.vectors, when(t.masked, "Masked"), when(t.sparse, "Sparse"), set)
 }

@@ -21,11 +21,11 @@ func x86Files(kernels []kernel) map[string]string {
 	var calls source
 	calls.line("package kernel\n")
 	for _, x := range []*x86{{name: "AVX2", prefix: "Y", lanes: 8, vectors: 2}, {name: "AVX512", prefix: "Z", lanes: 16, vectors: 4}} {
-		x.line("#include \"textflag.h\"\n#include \"go_asm.h\"")
+		x.includes()
 		for _, k := range kernels {
 			x.mapKernel(k)
 		}
-		shapes := x.tileShapes()
+		shapes := tileShapes(x.vectors, true)
 		for _, shape := range shapes {
 			x.tileKernel(shape)
 		}
@@ -49,10 +49,6 @@ func (x *x86) v(reg int) string { return fmt.Sprint(x.prefix, reg) }
 // at addresses the given vector after the one at address.
 func (x *x86) at(vector int, address string) string {
 	return fmt.Sprintf("%d%s", vector*x.lanes*4, address)
-}
-
-func (x *x86) begin(name string, argBytes int) {
-	x.line("\nTEXT ·%s(SB), NOSPLIT, $0-%d", name, argBytes)
 }
 
 func (x *x86) end() {

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"log"
-)
+import "fmt"
 
 // The registers of a formula kernel: one pointer for each operand, AX the byte offset in
 // the row, CX the rows left, DX the columns left, BX the views and R14 the settings.
@@ -20,10 +17,6 @@ var (
 )
 
 func (x *x86) mapKernel(k kernel) {
-	operands := len(k.inputs) + len(k.outputs)
-	if operands > len(pointers) {
-		log.Fatalf("%s has more than %d inputs and outputs: split it", k.name, len(pointers))
-	}
 	code := allocate(k, 14) // AVX2 keeps register 14 for comparisons and 15 for the mask
 	x.begin("map"+k.name+x.name, 32)
 	x.op("MOVQ", "cols+8(FP)", "DX")
@@ -32,7 +25,7 @@ func (x *x86) mapKernel(k kernel) {
 	x.op("MOVQ", "rows+0(FP)", "CX")
 	x.op("MOVQ", "v+16(FP)", "BX")
 	x.op("MOVQ", "k+24(FP)", "R14")
-	for i, p := range pointers[:operands] {
+	for i, p := range k.pointers(pointers) {
 		x.op("MOVQ", fmt.Sprintf("(%d*View__size+View_Data)(BX)", i), p)
 	}
 	x.line("row:")
@@ -46,7 +39,7 @@ func (x *x86) mapKernel(k kernel) {
 	x.op("JZ", "next")
 	x.mapBody(code, 1, true)
 	x.line("next:")
-	for i, p := range pointers[:operands] {
+	for i, p := range k.pointers(pointers) {
 		x.op("MOVQ", fmt.Sprintf("(%d*View__size+View_Stride)(BX)", i), "DX")
 		x.op("LEAQ", fmt.Sprintf("(%s)(DX*4)", p), p)
 	}

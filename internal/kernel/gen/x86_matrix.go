@@ -2,29 +2,6 @@ package main
 
 import "fmt"
 
-const (
-	tileRows      = 6
-	singleRowSpan = 8 // the vectors of a tile that has one row
-)
-
-func (x *x86) tileShapes() (shapes []tileShape) {
-	for rows := 1; rows <= tileRows; rows++ {
-		span := x.vectors
-		if rows == 1 {
-			span = singleRowSpan
-		}
-		for vectors := 1; vectors <= span; vectors++ {
-			for _, masked := range []bool{false, true} {
-				shapes = append(shapes, tileShape{rows, vectors, masked, false})
-				if rows == 1 {
-					shapes = append(shapes, tileShape{rows, vectors, masked, true})
-				}
-			}
-		}
-	}
-	return shapes
-}
-
 // tileKernel computes a column of tiles of one shape; see the type tile in package kernel.
 //
 // AX points to the tile's description. SI walks along A and DI down B, and R8, R9 and R10
@@ -33,13 +10,12 @@ func (x *x86) tileShapes() (shapes []tileShape) {
 func (x *x86) tileKernel(t tileShape) {
 	field := func(name string) string { return "tile_" + name + "(AX)" }
 	sum := func(row, vector int) string { return x.v(row*t.vectors + vector) }
-	partial := func(vector int) bool { return t.masked && vector == t.vectors-1 }
 	// rowsOf visits the tile's vectors in the matrix whose pointer is in the named field, and advances it.
 	rowsOf := func(name string, visit func(reg, address string, masked bool)) {
 		x.op("MOVQ", field(name), "DX")
 		for row := range t.rows {
 			for vector := range t.vectors {
-				visit(sum(row, vector), x.at(vector, "(DX)"), partial(vector))
+				visit(sum(row, vector), x.at(vector, "(DX)"), t.partial(vector))
 			}
 			x.op("ADDQ", field(name+"Row"), "DX")
 		}
@@ -64,11 +40,11 @@ func (x *x86) tileKernel(t tileShape) {
 	x.op("MOVQ", field("ahead"), "R13")
 	x.op("MOVQ", field("depth"), "CX")
 	if t.sparse {
-		x.skipZeros(func() { x.tileStep(t, sum, partial) })
+		x.skipZeros(func() { x.tileStep(t, sum) })
 	} else {
 		x.op("PCALIGN", "$32")
 		x.line("depth:")
-		x.tileStep(t, sum, partial)
+		x.tileStep(t, sum)
 		if t.rows > 1 {
 			x.op("PREFETCHT1", "(R13)")
 			x.op("ADDQ", "R12", "R13")
@@ -125,7 +101,7 @@ func (x *x86) skipZeros(step func()) {
 }
 
 // tileStep adds the outer product of a column of A and a row of B to the sums.
-func (x *x86) tileStep(t tileShape, sum func(row, vector int) string, partial func(int) bool) {
+func (x *x86) tileStep(t tileShape, sum func(row, vector int) string) {
 	rowOfA := [tileRows]string{"(SI)", "(SI)(R8*1)", "(SI)(R8*2)", "(SI)(R9*1)", "(SI)(R8*4)", "(SI)(R10*1)"}
 	free := t.rows * t.vectors
 	a := x.v(free)
@@ -134,7 +110,7 @@ func (x *x86) tileStep(t tileShape, sum func(row, vector int) string, partial fu
 		x.op("VBROADCASTSS", rowOfA[row], a)
 		for vector := range t.vectors {
 			if row == 0 {
-				x.load(x.at(vector, "(DI)"), b(vector), partial(vector))
+				x.load(x.at(vector, "(DI)"), b(vector), t.partial(vector))
 			}
 			x.op("VFMADD231PS", a, b(vector), sum(row, vector))
 		}
