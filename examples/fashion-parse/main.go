@@ -1,0 +1,27 @@
+// Fashion-parse trains an APCN to reconstruct clothes from a few glimpses, and draws where it looks in each class.
+//
+//	go run ./examples/fashion-parse               # APCN-2
+//	go run ./examples/fashion-parse -model apcn1  # or random, or tiling
+package main
+
+import (
+	"github.com/x/apcn"
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/parsing"
+	"github.com/x/apcn/train"
+)
+
+var experiment = parsing.Experiment{
+	Name:  "fashion-parse",
+	About: "Trains an APCN on Fashion-MNIST, and reports how it parses clothes.",
+	Data:  datasets.FashionMNIST,
+	Presets: map[string]parsing.Recipe{
+		"paper": {
+			Config:  apcn.Paper,
+			Options: train.Options{Epochs: 80, BatchSize: 128, Rate: train.WarmupDecay(1e-3, 0.03), Validation: 0.05},
+		},
+	},
+}
+
+func main() { cli.Main(experiment.Run) }

@@ -1,0 +1,192 @@
+// Package compressing runs the experiments of the SB-LWTA poster, and draws its figures.
+package compressing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/experiment"
+	"github.com/x/apcn/prep"
+	"github.com/x/apcn/sblwta"
+	"github.com/x/apcn/sblwta/packed"
+	"github.com/x/apcn/train"
+)
+
+// Experiment trains, prunes and packs a classifier of a data set.
+type Experiment struct {
+	Name, About string
+	Data        experiment.Source
+	// Nets holds the values of -net, of which Net is the default.
+	Nets map[string]Net
+	Net  string
+	// Presets holds a recipe for each of the Nets.
+	Presets map[string]map[string]Recipe
+}
+
+// Net is a network, whose hidden layers have blocks of any number of units.
+type Net struct {
+	Title  string
+	Hidden func(units int) sblwta.Stack
+}
+
+// Recipe says how to train a network. The baselines get the same one.
+type Recipe struct {
+	Config  func(prep.Spec, []string, sblwta.Stack) sblwta.Config
+	Options train.Options
+	// Keep holds [sblwta.Config.Keep] by the number of units in a block. For any other number, it is the Config's.
+	Keep map[int][]int
+}
+
+// config returns the configuration of the recipe's network, or of one of its baselines.
+func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activation, w sblwta.Weights) sblwta.Config {
+	c := r.Config(set.Prep(), set.Classes(), hidden.With(a)).WithWeights(w)
+	if keep, ok := r.Keep[hidden[0].Units]; ok && w == sblwta.Gated {
+		c.Keep = slices.Clone(keep)
+		for i := range min(len(keep), len(hidden)) {
+			// A ReLU's gate switches one unit, not a block, so as many weights take more gates.
+			c.Keep[i] *= hidden[i].Units / c.Layers[i].Units
+		}
+	}
+	return c
+}
+
+var (
+	activations = map[string]packed.Activation{"lwta": packed.LWTA, "lwta-maps": packed.LWTAMaps, "relu": packed.ReLU, "maxout": packed.Maxout}
+	weightKinds = map[string]sblwta.Weights{"gated": sblwta.Gated, "ungated": sblwta.Ungated, "plain": sblwta.Plain}
+)
+
+// Run is the experiment's command.
+func (e Experiment) Run(ctx context.Context, env cli.Env) error {
+	r := experiment.New(env, e.Name, e.About)
+	var (
+		recipes    = experiment.Presets(r, e.Presets)
+		net        = cli.Choose(r.Flags, "net", e.Net, e.Nets, "the network")
+		units      = r.Flags.Int("units", 2, "the number of units that compete in each block")
+		activation = cli.Choose(r.Flags, "activation", "lwta", activations, "what a block makes of its units; with lwta-maps, whole feature maps compete")
+		weights    = cli.Choose(r.Flags, "weights", "gated", weightKinds, "Gaussian weights behind gates that prune them, the same without gates, or ordinary ones")
+	)
+	if err := r.Read(); err != nil {
+		return err
+	}
+	if err := e.adopt(r); err != nil {
+		return err
+	}
+	recipe, hidden := recipes.Value()[net.Key], net.Value().Hidden(*units)
+	if *units < 2 || slices.ContainsFunc(hidden, func(l sblwta.Layer) bool { return l.Blocks < 1 }) {
+		return cli.Usagef("-units is %d, want at least 2, and no more than the narrowest layer of %s has", *units, net.Value().Title)
+	}
+	if activation.Value() == packed.LWTAMaps && hidden[0].Kernel == 0 {
+		return cli.Usagef("-activation is %s, but %s has no feature maps", activation, net.Value().Title)
+	}
+	err := r.Prepare(ctx, e.Data, recipe.Options)
+	if err != nil {
+		return err
+	}
+
+	var model *sblwta.Model
+	if r.Loaded != nil {
+		model, err = r.Loaded.Posterior, suits(ctx, r.Loaded.Packed, r.Data)
+	} else {
+		c := recipe.config(r.Data.Train, hidden, activation.Value(), weights.Value())
+		c.Seed = r.Options.Seed
+		model, err = sblwta.New(c)
+	}
+	if err != nil {
+		return err
+	}
+	return conduct(ctx, r, model, net.Value().Title)
+}
+
+// adopt makes the flags describe the loaded model, if there is one.
+func (e Experiment) adopt(r *experiment.Run) error {
+	m := r.Loaded
+	switch {
+	case m == nil:
+		return nil
+	case m.APCN != nil:
+		return fmt.Errorf("%s holds an APCN, not an SB-LWTA classifier: use it with parse, mnist-parse, fashion-parse or omniglot-transfer", m.Path)
+	case m.Posterior == nil && !r.EvaluatesOnly():
+		return cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", m.Path)
+	}
+	var n packed.Network
+	if err := n.UnmarshalBinary(m.Packed); err != nil {
+		return err
+	}
+	// Pruning changes the widths of the layers, but neither their number nor their kernels.
+	for name, net := range e.Nets {
+		if slices.EqualFunc(net.Hidden(2), n.Layers[:len(n.Layers)-1], func(a sblwta.Layer, b packed.Layer) bool { return a.Kernel == b.Kernel }) {
+			err := errors.Join(r.Adopt("net", name), adoptChoice(r, "activation", activations, n.Layers[0].Activation))
+			if units := n.Layers[0].Units; units > 1 {
+				err = errors.Join(err, r.Adopt("units", units))
+			}
+			if m.Posterior != nil {
+				err = errors.Join(err, adoptChoice(r, "weights", weightKinds, m.Posterior.Config().Layers[0].Weights))
+			}
+			return err
+		}
+	}
+	return fmt.Errorf("%s holds none of the networks of %s; classify takes any", m.Path, e.Name)
+}
+
+// adoptChoice adopts the key under which choices holds a value.
+func adoptChoice[T comparable](r *experiment.Run, name string, choices map[string]T, value T) error {
+	for key, v := range choices {
+		if v == value {
+			return r.Adopt(name, key)
+		}
+	}
+	return nil
+}
+
+// suits reports why a loaded model cannot take the data, before anything is written.
+func suits(ctx context.Context, file []byte, data *datasets.Data) error {
+	predictor, err := packed.Load(file)
+	if err != nil {
+		return err
+	}
+	if _, err := sblwta.ErrorRate(ctx, predictor, data.Test.Head(1)); err != nil {
+		return fmt.Errorf("the model in -load does not suit %s: %w", data.Name, err)
+	}
+	return nil
+}
+
+// conduct trains, saves and reports on a model, which is nil if -load gave only a packed file.
+func conduct(ctx context.Context, r *experiment.Run, model *sblwta.Model, name string) error {
+	if err := r.Claim(); err != nil {
+		return err
+	}
+	defer r.Release()
+	var report experiment.Report
+	report.Title = name + " on " + r.Data.Name
+	r.Logf("%s, into %s", report.Title, r.Options.Dir)
+
+	history, err := r.Fit(ctx, model.Fit)
+	if err != nil {
+		return err
+	}
+	if err := save(r, model); err != nil {
+		return err
+	}
+	if err := Describe(ctx, &report, r.Path("model.sbl"), model, r.Data, history); err != nil {
+		return err
+	}
+	return r.Finish(&report)
+}
+
+func save(r *experiment.Run, model *sblwta.Model) error {
+	if model == nil {
+		return r.WriteFile("model.sbl", r.Loaded.Packed)
+	}
+	if err := model.Save(r.Path("model.safetensors")); err != nil {
+		return err
+	}
+	file, err := model.Pack()
+	if err != nil {
+		return err
+	}
+	return r.WriteFile("model.sbl", file)
+}

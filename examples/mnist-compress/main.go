@@ -1,0 +1,49 @@
+// Mnist-compress trains an SB-LWTA digit classifier, prunes it, and packs it into a few kilobytes.
+//
+//	go run ./examples/mnist-compress                                  # LeNet-300-100, two units in a block
+//	go run ./examples/mnist-compress -net lenet5 -units 4
+//	go run ./examples/mnist-compress -activation relu                 # the poster's SB-ReLU
+//	go run ./examples/mnist-compress -activation relu -weights plain  # the original network
+//	go run ./examples/mnist-compress -load out/mnist-compress/model.sbl -epochs 0
+package main
+
+import (
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/compressing"
+	"github.com/x/apcn/sblwta"
+	"github.com/x/apcn/train"
+)
+
+var experiment = compressing.Experiment{
+	Name:  "mnist-compress",
+	About: "Trains, prunes and packs an SB-LWTA classifier of MNIST.",
+	Data:  datasets.MNIST,
+	Net:   "lenet300",
+	Nets: map[string]compressing.Net{
+		"lenet300": {Title: "LeNet-300-100", Hidden: sblwta.LeNet300},
+		"lenet5":   {Title: "LeNet-5-Caffe", Hidden: sblwta.LeNet5},
+	},
+	Presets: map[string]map[string]compressing.Recipe{
+		"paper": {
+			"lenet300": {
+				Config: sblwta.Paper,
+				Options: train.Options{
+					Epochs: 100, BatchSize: 128, Rate: train.Ramp(1e-3, 0, 0.7, 1),
+					Augment: train.Augment{Shift: 1}, Validation: 0.05,
+				},
+				Keep: map[int][]int{2: {0, 0, 0}, 4: {0, 0, 0}},
+			},
+			"lenet5": {
+				Config: sblwta.Paper,
+				Options: train.Options{
+					Epochs: 100, BatchSize: 128, Rate: train.Ramp(1e-3, 0, 0.7, 1),
+					Augment: train.Augment{Shift: 1}, Validation: 0.05,
+				},
+				Keep: map[int][]int{2: {0, 0, 0, 0}, 4: {0, 0, 0, 0}},
+			},
+		},
+	},
+}
+
+func main() { cli.Main(experiment.Run) }

@@ -1,0 +1,29 @@
+// Mnist-parse trains an APCN to reconstruct digits from a few glimpses, and draws how it parses them.
+//
+//	go run ./examples/mnist-parse                                           # APCN-2
+//	go run ./examples/mnist-parse -model apcn1                              # or random, or tiling
+//	go run ./examples/mnist-parse -model random -glimpses 3 -task classify  # RB(3) as a classifier
+//	go run ./examples/mnist-parse -load out/mnist-parse/model.safetensors -epochs 0
+package main
+
+import (
+	"github.com/x/apcn"
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/parsing"
+	"github.com/x/apcn/train"
+)
+
+var experiment = parsing.Experiment{
+	Name:  "mnist-parse",
+	About: "Trains an APCN on MNIST, and reports how it parses digits.",
+	Data:  datasets.MNIST,
+	Presets: map[string]parsing.Recipe{
+		"paper": {
+			Config:  apcn.Paper,
+			Options: train.Options{Epochs: 80, BatchSize: 128, Rate: train.WarmupDecay(1e-3, 0.03), Validation: 0.05},
+		},
+	},
+}
+
+func main() { cli.Main(experiment.Run) }

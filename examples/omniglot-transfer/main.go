@@ -1,0 +1,27 @@
+// Omniglot-transfer trains an APCN on 85% of the characters of each alphabet, and tests it on the others too.
+//
+//	go run ./examples/omniglot-transfer               # APCN-2
+//	go run ./examples/omniglot-transfer -model apcn1  # or random, or tiling
+package main
+
+import (
+	"github.com/x/apcn"
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/parsing"
+	"github.com/x/apcn/train"
+)
+
+var experiment = parsing.Experiment{
+	Name:  "omniglot-transfer",
+	About: "Trains an APCN on Omniglot, and reports how it parses characters that it has never seen.",
+	Data:  datasets.Omniglot,
+	Presets: map[string]parsing.Recipe{
+		"paper": {
+			Config:  apcn.Paper,
+			Options: train.Options{Epochs: 110, BatchSize: 128, Rate: train.WarmupDecay(1e-3, 0.03), Validation: 0.05},
+		},
+	},
+}
+
+func main() { cli.Main(experiment.Run) }
