@@ -25,6 +25,9 @@ type Workload struct {
 	Trains bool
 	// build returns the loss, or the result of inference.
 	build func(s *nn.Scope, images, labels *gorgonia.Node) *gorgonia.Node
+	// The constructor's other arguments, for Lookup.
+	low, macro int
+	hidden     sblwta.Stack
 }
 
 // Workloads returns the workloads that the peers have.
@@ -56,7 +59,7 @@ func APCN(name string, batch, side, channels, low, macro int) Workload {
 		trace := net.Unroll(s, images, apcn.Pass{Noise: s.Scalar(0.1), First: apcn.RandomStart(s, batch)})
 		weights := apcn.Weights{Prediction: 1, Reference: 1, Task: 1, Policy: 0.1, Edge: 10}
 		return net.Losses(s, trace, apcn.Reconstruction{Images: images}).Total(s, weights)
-	}}
+	}, low, macro, nil}
 }
 
 // Parse is inference with the MNIST APCN-2: its final reconstruction.
@@ -68,7 +71,7 @@ func Parse(name string, batch, side int) Workload {
 			return s.Failed()
 		}
 		return net.Answer(s, glimpses[len(glimpses)-1], side*side)
-	}}
+	}, 0, 0, nil}
 }
 
 // Classifier is a training step of an SB-LWTA network with ten classes.
@@ -81,7 +84,7 @@ func Classifier(name string, batch, side, channels int, hidden sblwta.Stack) Wor
 			Prior: sblwta.Prior{Weights: 1, Gates: 1, Winners: 1.0 / examples},
 		}
 		return pass.ELBO.Loss(s, s.CrossEntropy(layers.Apply(s, pass, images), labels))
-	}}
+	}, 0, 0, hidden}
 }
 
 // Run is a workload that is ready to step.

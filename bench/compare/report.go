@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// gflop is the arithmetic of the peers' matrix products and convolutions in one step.
+var gflop = map[string]float64{
+	"apcn2-mnist": 5.70, "apcn2-omniglot": 10.63, "lenet300": 0.14, "lenet5": 1.69, "convnet": 23.9,
+	"parse-1": 0.008, "parse-128": 1.07,
+}
+
+// report collects the results of one run.
+type report struct {
+	options
+	sides []side
+	rows  []row
+	rate  float64 // the best GFLOP/s of one core so far
+}
+
+// row holds a measurement for each side, ours first.
+type row struct {
+	workload string
+	results  []measurement
+}
+
+// add times every side on a workload.
+func (r *report) add(ctx context.Context, workload string) error {
+	r.rate = max(r.rate, gemmRate(min(r.seconds, 0.3)))
+	var results []measurement
+	for _, s := range r.sides {
+		m, err := s.run(ctx, workload)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "%s, %s: %s ms\n", workload, s.name, milliseconds(m.Seconds))
+		results = append(results, m)
+	}
+	r.rows = append(r.rows, row{workload, results})
+	return nil
+}
+
+func (r *report) cores() int { return min(cmp.Or(r.threads, runtime.NumCPU()), runtime.NumCPU()) }
+
+func (r *report) markdown() string {
+	if len(r.rows) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	line := func(cells []string) { fmt.Fprintf(&b, "| %s |\n", strings.Join(cells, " | ")) }
+	var times, peaks []string
+	for _, s := range r.sides {
+		times, peaks = append(times, s.name+", ms"), append(peaks, s.name+", MiB")
+	}
+	header := slices.Concat([]string{"Workload"}, times, []string{"Fastest peer / ours", "Share of floor"}, peaks)
+	line(header)
+	line(append([]string{"---"}, slices.Repeat([]string{"--:"}, len(header)-1)...))
+	for _, row := range r.rows {
+		line(row.cells(float64(r.cores()) * r.rate))
+	}
+	fmt.Fprintf(&b, "\nThe median step over %v s, and peak resident memory, on %s. The floor is at %d × %.0f GFLOP/s: the cores in use, times the best rate of one.\n\n",
+		r.seconds, cpuName(), r.cores(), r.rate)
+	for i, s := range r.sides {
+		fmt.Fprintf(&b, "- %s: %s", s.name, r.rows[0].results[i].About)
+		if r.avx2 && s.name == "jax" {
+			b.WriteString("; held to AVX2 only in the code that it compiles, not in its matrix libraries")
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+// cells formats the row for a machine of the given GFLOP/s.
+func (r row) cells(rate float64) []string {
+	const unknown = "–"
+	var times, peaks []string
+	for _, m := range r.results {
+		peak := unknown
+		if m.peak > 0 {
+			peak = fmt.Sprint(m.peak >> 20)
+		}
+		times, peaks = append(times, milliseconds(m.Seconds)), append(peaks, peak)
+	}
+	ours, peers := r.results[0].Seconds, r.results[1:]
+	ratio, share := unknown, unknown
+	if len(peers) > 0 {
+		fastest := slices.MinFunc(peers, func(a, b measurement) int { return cmp.Compare(a.Seconds, b.Seconds) })
+		ratio = fmt.Sprintf("**%.2f**", fastest.Seconds/ours)
+	}
+	if work, ok := gflop[r.workload]; ok {
+		share = fmt.Sprintf("%.0f%%", 100*work/rate/ours)
+	}
+	return slices.Concat([]string{"`" + r.workload + "`"}, times, []string{ratio, share}, peaks)
+}
+
+// milliseconds keeps at least three significant digits.
+func milliseconds(seconds float64) string {
+	if seconds >= 0.0999 {
+		return fmt.Sprintf("%.0f", 1e3*seconds)
+	}
+	return fmt.Sprintf("%#.3g", 1e3*seconds)
+}
