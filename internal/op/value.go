@@ -23,8 +23,10 @@ func Floats(v gorgonia.Value, size int) (data []float32, err error) {
 		if v.Dtype() != tensor.Float32 {
 			return nil, fmt.Errorf("it holds %v, want float32", v.Dtype())
 		}
-		if Strided(v) {
-			v = v.Materialize().(*tensor.Dense) //nolint:errcheck,forcetypeassert // a Dense materialises as one
+		if v.DataOrder().IsColMajor() {
+			v = rowMajor(v)
+		} else if Strided(v) {
+			v = v.Materialize().(*tensor.Dense) //nolint:forcetypeassert // a Dense materialises as one
 		}
 		data = v.Float32s()
 	default:
@@ -38,7 +40,23 @@ func Floats(v gorgonia.Value, size int) (data []float32, err error) {
 
 // Strided reports whether t's elements are out of order or have gaps between them, as in a column of a matrix.
 func Strided(t *tensor.Dense) bool {
-	return t.IsMaterializable() && (t.RequiresIterator() || t.DataSize() != t.Size())
+	return t.DataOrder().IsColMajor() || t.IsMaterializable() && (t.RequiresIterator() || t.DataSize() != t.Size())
+}
+
+// rowMajor copies a float32 tensor that is stored in column-major order.
+func rowMajor(t *tensor.Dense) *tensor.Dense {
+	from, data, shape, strides := t.Float32s(), make([]float32, t.Size()), t.Shape(), t.Strides()
+	if shape.IsVectorLike() && len(from) == len(data) {
+		return t
+	}
+	for i := range data {
+		offset, rest := 0, i
+		for axis := len(strides) - 1; axis >= 0; axis-- {
+			offset, rest = offset+rest%shape[axis]*strides[axis], rest/shape[axis]
+		}
+		data[i] = from[offset]
+	}
+	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data))
 }
 
 // Wrap returns a value that shares data's memory.
