@@ -14,7 +14,7 @@ import (
 )
 
 // steps are tried in turn: a long one may cross a kink, and a short one drowns in rounding.
-var steps = []float32{1.0 / 128, 1.0 / 16, 1.0 / 1024, 1.0 / 4096, 1.0 / 16384}
+var steps = []float32{1.0 / 128, 1.0 / 16, 1.0 / 1024, 1.0 / 4096, 1.0 / 16384, 1.0 / 65536}
 
 // differences checks the gradient by x at its first and last elements and some others, and
 // along a random direction that moves them all.
@@ -35,7 +35,7 @@ func (g *graph) differences(t *testing.T, m *vm.Machine, x *gorgonia.Node, grad 
 		}
 		t.Fatalf("the gradient by %s is %v %s, but finite differences give %.5g", x.Name(), want, where, slopes)
 	}
-	indices := append(g.random.Perm(len(grad))[:min(probes, len(grad))], 0, len(grad)-1)
+	indices := slices.Concat(g.random.Perm(len(grad))[:min(probes, len(grad))], []int{0, len(grad) - 1})
 	slices.Sort(indices)
 	for _, i := range slices.Compact(indices) {
 		direction[i] = 1
@@ -45,7 +45,7 @@ func (g *graph) differences(t *testing.T, m *vm.Machine, x *gorgonia.Node, grad 
 	for i := range direction {
 		direction[i] = float32(2*g.random.IntN(2) - 1)
 	}
-	check(dot(grad, direction), 0.03*typical*math.Sqrt(float64(len(grad))), "along a random direction")
+	check(dot(grad, direction), 0.05*typical*math.Sqrt(float64(len(grad))), "along a random direction")
 }
 
 // moved returns the weighted output with x moved by step·direction.

@@ -120,7 +120,7 @@ func (c Case) check(t *testing.T) {
 		Close(t, c.Want(g.arguments()), got[0], tolerance, "the output, against Want")
 	}
 	if !c.FallsBack {
-		require.Zero(t, testing.AllocsPerRun(3, func() { _ = m.RunAll() }), "allocations in a run") //nolint:errcheck // it has run before
+		require.Zero(t, testing.AllocsPerRun(3, func() { _ = m.RunAll() }), "allocations in a run") // it has run before
 	}
 	g.compare(t, got, g.run(t, m), 0, "in a later run")
 	for _, threads := range []int{2, 5} {
@@ -143,7 +143,9 @@ func (c Case) check(t *testing.T) {
 // that element's size and the root mean square of want.
 func Close[A, B float32 | float64](t *testing.T, want []A, got []B, tolerance float64, what string) {
 	t.Helper()
-	require.Equal(t, len(want), len(got), "the length of %s", what)
+	if len(got) != len(want) {
+		t.Fatalf("%s has %d elements, want %d", what, len(got), len(want))
+	}
 	typical := rms(want)
 	for i := range want {
 		a, b := float64(want[i]), float64(got[i])
