@@ -2,20 +2,23 @@ package nn
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
+	"unsafe"
 
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/op"
 )
 
 // Adam is the Adam optimiser with gradient clipping, as a [gorgonia.Solver].
-// It knows a weight by its name, so one Adam serves all the graphs of a [Store].
-// Its fields may change between steps.
+// It knows a weight by its name, or else by its place in the list, so one Adam serves
+// all the graphs of a [Store]. Its fields may change between steps.
 type Adam struct {
 	// Rate is the learning rate.
 	Rate float64
@@ -31,6 +34,7 @@ type Adam struct {
 	steps   [1]float32 // stops counting at 2²⁴, when the bias corrections have long been 1
 	moments map[string][2][]float32
 	weights []weight
+	taken   map[*float32]bool // the gradients of this step
 	pieces  []piece
 	jobs    [2]*kernel.Job // measure, then update
 }
@@ -53,12 +57,15 @@ type piece struct {
 
 const pieceSize = 1 << 14
 
+// unnamed is what Gorgonia calls every input that was given no name.
+var unnamed = new(gorgonia.Node).Name()
+
 // Step updates the weights from their gradients, and clears the gradients.
 // If a gradient is not finite, it returns an error and changes nothing.
 func (a *Adam) Step(model []gorgonia.ValueGrad) error {
 	beta1, beta2, epsilon := cmp.Or(a.Beta1, 0.9), cmp.Or(a.Beta2, 0.999), cmp.Or(a.Epsilon, 1e-8)
-	if !(min(a.Rate, beta1, beta2, epsilon, a.Clip, a.Decay) >= 0 && max(beta1, beta2) < 1 && a.Rate < math.MaxFloat32) {
-		return fmt.Errorf("nn: Adam has Rate %v, Beta1 %v, Beta2 %v, Epsilon %v, Clip %v and Decay %v: want none negative, and the betas below 1",
+	if !(min(a.Rate, beta1, beta2, epsilon, a.Clip, a.Decay) >= 0 && max(beta1, beta2) < 1 && max(a.Rate, a.Decay) < math.MaxFloat32) {
+		return fmt.Errorf("nn: Adam has Rate %v, Beta1 %v, Beta2 %v, Epsilon %v, Clip %v and Decay %v: want finite numbers, none negative, and the betas below 1",
 			a.Rate, beta1, beta2, epsilon, a.Clip, a.Decay)
 	}
 	if err := a.gather(model); err != nil || len(model) == 0 {
@@ -77,19 +84,24 @@ func (a *Adam) Step(model []gorgonia.ValueGrad) error {
 	if norm := math.Sqrt(squares); a.Clip > 0 && norm > a.Clip {
 		clip = a.Clip / norm
 	}
-	a.steps[0]++
-	root2 := math.Sqrt(1 - math.Pow(beta2, float64(a.steps[0])))
-	correction := root2 / (1 - math.Pow(beta1, float64(a.steps[0])))
+	step := a.steps[0] + 1
+	root2 := math.Sqrt(1 - math.Pow(beta2, float64(step)))
+	correction := root2 / (1 - math.Pow(beta1, float64(step)))
 	for i := range a.weights {
 		w, rate, keep := &a.weights[i], a.Rate, 1.0
 		if a.Scale != nil {
-			rate *= a.Scale(w.name)
+			scale := a.Scale(w.name)
+			if !(scale >= 0 && scale < math.MaxFloat32) {
+				return fmt.Errorf("nn: Adam: Scale gives %v for %s, want a finite number of at least 0", scale, w.name)
+			}
+			rate *= scale
 		}
 		if w.matrix {
 			keep -= rate * a.Decay
 		}
 		w.settings = [...]float32{float32(clip), float32(beta1), float32(beta2), float32(rate * correction), float32(epsilon * root2), float32(keep)}
 	}
+	a.steps[0] = step
 	team.Run(a.jobs[1])
 	return nil
 }
@@ -104,20 +116,58 @@ func (a *Adam) gather(model []gorgonia.ValueGrad) error {
 			a.weights = nil
 			return fmt.Errorf("nn: Adam: weight %s: %w", w.name, err)
 		}
-		same = same && len(w.w) == len(a.weights[i].w)
+		same = same && w.name == a.weights[i].name
 		a.weights[i] = w
 	}
 	if !same {
+		named := map[string]bool{}
+		for _, w := range a.weights {
+			if named[w.name] {
+				a.weights = nil
+				return fmt.Errorf("nn: Adam: two weights are called %s", w.name)
+			}
+			named[w.name] = true
+		}
 		a.share()
 	}
+	a.separate()
 	return nil
 }
 
+// separate copies a gradient that is also an earlier weight's, as those of a + b are on the TapeMachine.
+func (a *Adam) separate() {
+	if clear(a.taken); a.taken == nil {
+		a.taken = map[*float32]bool{}
+	}
+	for i := range a.weights {
+		g := &a.weights[i].g
+		if first := unsafe.SliceData(*g); a.taken[first] {
+			*g = slices.Clone(*g)
+		} else {
+			a.taken[first] = true
+		}
+	}
+}
+
+// isSeed reports whether grad is the constant 1 from which Gorgonia starts the gradients of every graph.
+func isSeed(weight *gorgonia.Node, grad gorgonia.Value) bool {
+	d := weight.Deriv()
+	return d != nil && d.Op() != nil && d.Op().Arity() == 0 && d.Value() == grad
+}
+
 func (a *Adam) find(i int, vg gorgonia.ValueGrad) (w weight, err error) {
+	n, isNode := vg.(*gorgonia.Node)
+	if vg == nil || isNode && n == nil {
+		return weight{name: fmt.Sprint("#", i)}, errors.New("it is nil")
+	}
 	if named, ok := vg.(gorgonia.Namer); ok {
 		w.name = named.Name()
-	} else {
+	}
+	if w.name == "" || w.name == unnamed {
 		w.name = fmt.Sprint("#", i)
+	}
+	if t, ok := vg.Value().(*tensor.Dense); ok && op.Strided(t) {
+		return w, errors.New("it is a strided view, which cannot be updated in place")
 	}
 	if w.w, err = op.Floats(vg.Value(), Any); err != nil {
 		return w, err
@@ -128,6 +178,9 @@ func (a *Adam) find(i int, vg gorgonia.ValueGrad) (w weight, err error) {
 	}
 	if w.g, err = op.Floats(grad, len(w.w)); err != nil {
 		return w, fmt.Errorf("its gradient: %w", err)
+	}
+	if isNode && isSeed(n, grad) {
+		w.g = slices.Clone(w.g) // to be cleared in its place
 	}
 	w.matrix = len(vg.Value().Shape()) > 1
 	if w.m, w.v = a.momentsOf(w.name, len(w.w)); len(w.m) != len(w.w) {

@@ -9,6 +9,9 @@ import (
 
 // SquaredError returns ‖a − b‖² along the last axis: (…) for a and b of shape (…, n).
 func (s *Scope) SquaredError(a, b *gorgonia.Node) *gorgonia.Node {
+	if _, err := op.Axis("SquaredError: a", a, -1); err != nil {
+		return s.Fail(err)
+	}
 	return s.Sum(s.binary(kernel.SquaredGap, a, b), -1)
 }
 

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"math"
 
 	"gorgonia.org/gorgonia"
 
@@ -53,8 +54,8 @@ func (s *Scope) ReLU(x *gorgonia.Node) *gorgonia.Node { return s.LeakyReLU(x, 0)
 
 // LeakyReLU returns x where it is positive, and slope·x elsewhere.
 func (s *Scope) LeakyReLU(x *gorgonia.Node, slope float64) *gorgonia.Node {
-	if !(slope >= 0) {
-		return s.Fail(fmt.Errorf("LeakyReLU: slope is %v, want at least 0", slope))
+	if !(slope >= 0 && slope <= math.MaxFloat32) {
+		return s.Fail(fmt.Errorf("LeakyReLU: slope is %v, want a finite number of at least 0", slope))
 	}
 	return s.unary(kernel.Leaky, x, float32(slope))
 }

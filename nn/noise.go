@@ -31,6 +31,9 @@ func (s *Scope) Logistic(shape ...int) *gorgonia.Node { return s.noise(kernel.Lo
 func (s *Scope) Gumbel(shape ...int) *gorgonia.Node { return s.noise(kernel.Gumbel, shape) }
 
 func (s *Scope) noise(f kernel.Formula, shape []int) *gorgonia.Node {
+	if err := checkShape(f.String(), shape); err != nil {
+		return s.Fail(err)
+	}
 	s.b.serials[s.name]++
 	return s.Check(op.Noise(f, s.b.step.Node, s.b.store.key(fmt.Sprint("noise ", s.name, " ", s.b.serials[s.name])), shape))
 }

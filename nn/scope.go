@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -58,10 +59,11 @@ func (s *Scope) Err() error { return s.b.err }
 // Fail records an error, unless there is one already, and returns the placeholder node.
 func (s *Scope) Fail(err error) *gorgonia.Node {
 	if s.b.err == nil {
+		err = cmp.Or(err, errors.New("a builder failed without a cause"))
 		if s.b.err = err; s.name != "" {
 			s.b.err = fmt.Errorf("%s: %w", s.name, err)
 		}
-		s.b.failed, _ = op.Failure(s.b.step.Node, s.b.err) //nolint:errcheck // the step is a valid input
+		s.b.failed, _ = op.Failure(s.b.step.Node, s.b.err) // the step is a valid input
 	}
 	return s.b.failed
 }
@@ -85,9 +87,7 @@ func (s *Scope) Want(name string, n *gorgonia.Node, shape ...int) bool {
 }
 
 // Failed returns the placeholder that builders return after an error.
-func (s *Scope) Failed() *gorgonia.Node {
-	return s.Fail(errors.New("a builder failed without a cause"))
-}
+func (s *Scope) Failed() *gorgonia.Node { return s.Fail(nil) }
 
 // Input is a node that a program feeds by writing to Data before a run.
 type Input struct {
@@ -121,6 +121,9 @@ func (s *Scope) leaf(name string, data []float32, shape []int) Input {
 // Constant adds a node that repeats the given values until it has the given shape.
 func (s *Scope) Constant(shape []int, values ...float32) *gorgonia.Node {
 	c := s.Input(fmt.Sprintf("constant#%d", len(s.b.graph.AllNodes())), shape...)
+	if len(values) > 0 && len(c.Data)%len(values) != 0 {
+		return s.Fail(fmt.Errorf("Constant: %d values do not repeat to the shape %s", len(values), op.Format(shape)))
+	}
 	Values(values...)(c.Data, 0)
 	return c.Node
 }
@@ -181,6 +184,6 @@ func Floats(n *gorgonia.Node) []float32 {
 	if n == nil {
 		return nil
 	}
-	data, _ := op.Floats(n.Value(), Any) //nolint:errcheck // nil says it
+	data, _ := op.Floats(n.Value(), Any) // nil says it
 	return data
 }

@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -36,10 +38,16 @@ func (s *Scope) Concat(axis int, parts ...*gorgonia.Node) *gorgonia.Node {
 
 // Stack joins T nodes of shape (B, …), such as the steps of a sequence, into one of shape (B, T, …).
 func (s *Scope) Stack(steps ...*gorgonia.Node) *gorgonia.Node {
+	if len(steps) == 0 {
+		return s.Fail(errors.New("Stack: there are no steps"))
+	}
+	if _, err := op.Axis("Stack: step 0", steps[0], 0); err != nil {
+		return s.Fail(err)
+	}
 	parts := make(gorgonia.Nodes, len(steps))
 	for i, x := range steps {
-		if _, err := op.Axis("Stack: a step", x, 0); err != nil {
-			return s.Fail(err)
+		if !s.Want(fmt.Sprint("Stack: step ", i), x, steps[0].Shape()...) {
+			return s.Failed()
 		}
 		parts[i] = s.Reshape(x, slices.Insert(x.Shape(), 1, 1)...)
 	}
@@ -48,5 +56,8 @@ func (s *Scope) Stack(steps ...*gorgonia.Node) *gorgonia.Node {
 
 // Broadcast repeats x along its axes of size 1 until it has the given shape.
 func (s *Scope) Broadcast(x *gorgonia.Node, shape ...int) *gorgonia.Node {
+	if err := checkShape("Broadcast", shape); err != nil {
+		return s.Fail(err)
+	}
 	return s.Check(op.Broadcast(x, shape))
 }

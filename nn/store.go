@@ -90,6 +90,9 @@ func (st *Store) get(name string, init Init, shape []int) (Param, error) {
 	if init != nil {
 		init(p.Data, st.key("parameter "+name))
 	}
+	if i := slices.IndexFunc(p.Data, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }); i >= 0 {
+		return Param{}, fmt.Errorf("parameter %s would start with the value %v", name, p.Data[i])
+	}
 	st.index[name], st.params = len(st.params), append(st.params, p)
 	return p, nil
 }
