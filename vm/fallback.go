@@ -11,13 +11,9 @@ import (
 	"github.com/x/apcn/internal/plan"
 )
 
-// fallback lowers n to a step that calls its op's Do.
-func (p *program) fallback(n *gorgonia.Node, in []array.Array) (array.Array, error) {
-	if modal, ok := n.Op().(gorgonia.TrainModeOp); ok {
-		if err := modal.SetTraining(!p.eval); err != nil {
-			return array.Array{}, fmt.Errorf("vm: %s: %w", describe(n), err)
-		}
-	}
+// fallback lowers n to a step that calls its op's Do. These steps run in the order that their nodes
+// were made, because an op may leave state for its gradient, as batch normalisation does.
+func (p *program) fallback(n *gorgonia.Node, in []array.Array) array.Array {
 	p.fallbacks = append(p.fallbacks, n)
 	args := op.Children(n)
 	s := plan.Step{
@@ -31,12 +27,14 @@ func (p *program) fallback(n *gorgonia.Node, in []array.Array) (array.Array, err
 	for _, a := range in {
 		s.Shared = append(s.Shared, a.Value)
 	}
-	return array.Array{Builder: &p.builder, Value: p.builder.Add(s)[0]}, nil
+	if p.lastFallback != nil {
+		s.Shared = append(s.Shared, p.lastFallback)
+	}
+	p.lastFallback = p.builder.Add(s)[0]
+	return array.Array{Builder: &p.builder, Value: p.lastFallback}
 }
 
 func (p *program) do(n *gorgonia.Node, args []*gorgonia.Node, t *plan.Task) (err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	defer func() {
 		// The op may be on a helper's goroutine, where no caller could recover.
 		if cause := recover(); cause != nil {

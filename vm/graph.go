@@ -2,6 +2,7 @@ package vm
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"gorgonia.org/gorgonia"
@@ -47,6 +48,21 @@ func isStatement(n *gorgonia.Node) bool { return kind(n) == "readOp" || kind(n) 
 
 func isFloat(n *gorgonia.Node) bool { return n.Dtype() == tensor.Float32 }
 
+// gradStart returns the index of the first node after the loss that reads a gradient. Those before it
+// are the user's, even if Grad has found them equal to its own and put them in its group.
+func gradStart(nodes gorgonia.Nodes) int {
+	start := len(nodes)
+	for i, n := range slices.Backward(nodes) {
+		if n.Deriv() != nil {
+			break
+		}
+		if slices.ContainsFunc(op.Children(n), func(child *gorgonia.Node) bool { return len(child.DerivOf()) > 0 }) {
+			start = i
+		}
+	}
+	return start
+}
+
 // forwardPass returns the nodes of g that its user made, as opposed to those that Grad added.
 func forwardPass(g *gorgonia.ExprGraph) (nodes []*gorgonia.Node) {
 	used := map[*gorgonia.Node]bool{}
@@ -56,9 +72,10 @@ func forwardPass(g *gorgonia.ExprGraph) (nodes []*gorgonia.Node) {
 		}
 	}
 	var roots []*gorgonia.Node
-	for _, n := range g.AllNodes() {
+	first := gradStart(g.AllNodes())
+	for i, n := range g.AllNodes() {
 		group := field(n, "group").String()
-		if n.Deriv() != nil || !used[n] && !isLeaf(n) && group != "gradients" && group != "undifferentiated nodes" {
+		if !isLeaf(n) && (i < first || !used[n] && group != "gradients" && group != "undifferentiated nodes") {
 			roots = append(roots, n)
 		}
 	}

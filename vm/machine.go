@@ -55,6 +55,14 @@ func New(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 	for _, set := range opts {
 		set(&m.options)
 	}
+	// Only once: batch normalisation forgets its statistics when it is told to train.
+	for _, n := range g.AllNodes() {
+		if modal, ok := n.Op().(gorgonia.TrainModeOp); ok {
+			if err := modal.SetTraining(!m.options.eval); err != nil {
+				return nil, fmt.Errorf("vm: %s: %w", describe(n), err)
+			}
+		}
+	}
 	var err error
 	if m.program, err = compile(g, m.options); err != nil {
 		return nil, err

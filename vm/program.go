@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/x/apcn/internal/array"
 	"github.com/x/apcn/internal/op"
@@ -24,13 +24,15 @@ type program struct {
 	arrays    map[*gorgonia.Node]array.Array
 	leaves    []leaf
 	results   []result
+	gradients []result // by weight
 	reads     []read
 	fallbacks gorgonia.Nodes
 	slices    []slice
 
+	lastFallback *plan.Value
+
 	// boxes hold the values that are not float32, whose arrays only order the steps.
 	boxes map[*gorgonia.Node]gorgonia.Value
-	mu    sync.Mutex // held by a running fallback
 }
 
 type leaf struct {
@@ -40,10 +42,9 @@ type leaf struct {
 
 // result is a value to hand to a node after a run: its own value, or its gradient.
 type result struct {
-	node     *gorgonia.Node
-	array    array.Array
-	gradient bool
-	bound    gorgonia.Value
+	node  *gorgonia.Node
+	array array.Array
+	bound gorgonia.Value
 }
 
 type read struct {
@@ -60,7 +61,7 @@ func compile(g *gorgonia.ExprGraph, o options) (*program, error) {
 	if !o.narrow {
 		keep = forwardPass(g)
 	}
-	var weights, gradients []*gorgonia.Node
+	var weights, differentiated []*gorgonia.Node
 	for _, n := range g.AllNodes() {
 		switch {
 		case op.Failed(n) != nil:
@@ -69,10 +70,12 @@ func compile(g *gorgonia.ExprGraph, o options) (*program, error) {
 			r := read{op.Children(n)[0], (*gorgonia.Value)(field(n.Op(), "into").UnsafePointer())}
 			p.reads, keep = append(p.reads, r), append(keep, r.node)
 		case n.IsVar() && n.Deriv() != nil:
-			weights, gradients = append(weights, n), append(gradients, n.Deriv())
+			weights, differentiated = append(weights, n), append(differentiated, n, n.Deriv())
+		case n.Deriv() != nil:
+			differentiated = append(differentiated, n) // its op may leave state for its gradient
 		}
 	}
-	needed := op.Reach(slices.Concat(keep, gradients), nil)
+	needed := op.Reach(slices.Concat(keep, differentiated), nil)
 	for _, n := range g.AllNodes() {
 		if needed[n] {
 			if err := p.lower(n); err != nil {
@@ -80,7 +83,11 @@ func compile(g *gorgonia.ExprGraph, o options) (*program, error) {
 			}
 		}
 	}
-	p.plan = p.builder.Compile(runtime.GOMAXPROCS(0), p.collect(keep, weights)...)
+	values, err := p.collect(keep, weights)
+	if err != nil {
+		return nil, err
+	}
+	p.plan = p.builder.Compile(runtime.GOMAXPROCS(0), values...)
 	return p, nil
 }
 
@@ -107,7 +114,7 @@ func (p *program) lower(n *gorgonia.Node) (err error) {
 			a = p.stock(n, in)
 		}
 		if a.Value == nil || a.Size() != array.Size(n.Shape()) {
-			a, err = p.fallback(n, in)
+			a = p.fallback(n, in)
 		}
 	}
 	p.arrays[n], p.nodes = a.Reshape(storedShape(n)...), append(p.nodes, n)
@@ -124,36 +131,34 @@ func storedShape(n *gorgonia.Node) []int {
 
 // collect records the results, and returns their values. A solver changes a gradient
 // in place, so each weight's gets memory that nothing else uses.
-func (p *program) collect(keep, weights []*gorgonia.Node) (values []*plan.Value) {
+func (p *program) collect(keep, weights []*gorgonia.Node) (values []*plan.Value, err error) {
 	taken, given := map[*plan.Value]bool{}, map[*gorgonia.Node]bool{}
-	add := func(r result, own bool) {
-		if isFloat(r.node) && (r.array.Value.IsInput() || own && taken[r.array.Value]) {
-			r.array = r.array.Copy(int64(len(values)))
+	own := func(a array.Array, alone bool) array.Array {
+		if a.Size() > 0 && (a.Value.IsInput() || alone && taken[a.Value]) {
+			a = a.Copy(int64(len(values)))
 		}
-		taken[r.array.Value] = true
-		p.results, values = append(p.results, r), append(values, r.array.Value)
+		taken[a.Value], values = true, append(values, a.Value)
+		return a
 	}
 	for _, n := range keep {
 		if !isLeaf(n) && !given[n] {
-			given[n] = true
-			add(result{node: n, array: p.arrays[n]}, false)
+			given[n], p.results = true, append(p.results, result{node: n, array: own(p.arrays[n], false)})
 		}
 	}
 	for _, w := range weights {
-		if d := w.Deriv(); isFloat(w) && (given[d] || isLeaf(d) || hasDual(w)) {
-			add(result{node: w, array: p.arrays[d].Reshape(w.Shape()...), gradient: true}, true)
-		} else {
-			given[d] = true
-			add(result{node: d, array: p.arrays[d]}, true)
+		d := w.Deriv()
+		if isFloat(w) && p.arrays[d].Size() != p.arrays[w].Size() {
+			return nil, fmt.Errorf("vm: Gorgonia gave %s a gradient of shape %s", describe(w), op.Format(d.Shape()))
+		}
+		grad := own(p.arrays[d], true)
+		if !isLeaf(d) && !given[d] {
+			given[d], p.results = true, append(p.results, result{node: d, array: grad})
+		}
+		if isFloat(w) {
+			p.gradients = append(p.gradients, result{node: w, array: grad})
 		}
 	}
-	return values
-}
-
-// hasDual reports whether w carries a gradient value of its own, in which case Grad returns that.
-func hasDual(w *gorgonia.Node) bool {
-	bound := field(w, "boundTo")
-	return !bound.IsNil() && bound.Elem().Type().String() == "*gorgonia.dualValue"
+	return values, nil
 }
 
 // run binds the inputs and executes the plan.
@@ -178,9 +183,12 @@ func (p *program) run(execute func() error) error {
 // publish makes the results visible through their nodes.
 func (p *program) publish() (err error) {
 	for i := range p.results {
-		if err := p.results[i].publish(p); err != nil {
+		if err := p.results[i].setValue(p); err != nil {
 			return fmt.Errorf("vm: %s: %w", describe(p.results[i].node), err)
 		}
+	}
+	for i := range p.gradients {
+		p.gradients[i].setGrad()
 	}
 	for _, r := range p.reads {
 		if *r.into == nil {
@@ -195,21 +203,29 @@ func (p *program) publish() (err error) {
 	return nil
 }
 
-func (r *result) publish(p *program) error {
+// setValue makes the result its node's Value.
+func (r *result) setValue(p *program) error {
 	if !isFloat(r.node) {
 		return gorgonia.UnsafeLet(r.node, p.boxes[r.node])
 	}
-	current := r.node.Value()
-	if r.gradient {
-		current, _ = r.node.Grad() //nolint:errcheck // a weight has a gradient node
-	}
-	if r.bound != nil && current == r.bound {
+	if r.bound != nil && r.node.Value() == r.bound {
 		return nil
 	}
 	r.bound = op.Wrap(r.array.Value.Data(), r.array.Shape)
-	if r.gradient {
-		gorgonia.WithGrad(r.bound)(r.node)
-		return nil
-	}
 	return gorgonia.UnsafeLet(r.node, r.bound)
+}
+
+// setGrad makes the result its node's Grad. That is the gradient node's value, unless another
+// weight shares that node or another machine has given this weight a gradient of its own.
+func (r *result) setGrad() {
+	data := r.array.Value.Data()
+	grad, _ := r.node.Grad() // a weight has a gradient node
+	if now, err := op.Floats(grad, len(data)); err == nil && &now[0] == &data[0] {
+		return
+	}
+	if value, ok := r.node.Value().(*tensor.Dense); ok {
+		gorgonia.WithGrad(tensor.New(tensor.WithShape(value.Shape()...), tensor.WithBacking(data)))(r.node)
+	} else {
+		gorgonia.WithGrad(op.Wrap(data, nil))(r.node)
+	}
 }
