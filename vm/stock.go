@@ -36,11 +36,18 @@ func (p *program) stock(n *gorgonia.Node, in []array.Array) (unknown array.Array
 			return in[0].Permute(order)
 		}
 	case "concatOp":
-		if !slices.ContainsFunc(in, func(a array.Array) bool { return len(a.Shape) != len(shape) }) {
-			return array.Concat(intField(o, "axis"), in...)
+		axis := intField(o, "axis")
+		if axis >= 0 && !slices.ContainsFunc(in, func(a array.Array) bool { return len(a.Shape) != len(shape) }) {
+			return array.Concat(axis, in...)
 		}
 	case "sliceOp", "sliceIncrOp":
 		return p.slice(n, in)
+	case "im2colOp":
+		return patches(o, in[0], in[0].Shape, shape)
+	case "col2imOp":
+		return patches(o, in[0], shape, in[0].Shape)
+	case "maxPoolOp", "maxPoolDiffOp":
+		return maxPool(o, in)
 	case "softmaxOp", "softmaxDiffOp":
 		return softmax(o, in)
 	}
@@ -69,8 +76,11 @@ var unaries = map[string]kernel.Formula{
 }
 
 func unary(name string, x array.Array) (unknown array.Array) {
-	if name == "neg" {
+	switch name {
+	case "neg":
 		return x.Affine(-1, 0)
+	case "sign": // which Gorgonia takes to be 1 at 0
+		return array.Map(kernel.Less, x, x.Constant(0).Broadcast(x.Shape)).Affine(-2, 1)
 	}
 	if f, ok := unaries[name]; ok {
 		return array.Map(f, x)
@@ -80,7 +90,7 @@ func unary(name string, x array.Array) (unknown array.Array) {
 
 func product(name string, a, b array.Array, transA, transB bool) (unknown array.Array) {
 	transpose := func(m array.Array, wanted bool) array.Array {
-		if !wanted {
+		if !wanted || len(m.Shape) < 2 {
 			return m
 		}
 		order := make([]int, len(m.Shape))
@@ -90,14 +100,17 @@ func product(name string, a, b array.Array, transA, transB bool) (unknown array.
 		slices.Reverse(order[len(order)-2:])
 		return m.Permute(order)
 	}
-	switch {
-	case name == "⋅":
+	// Gorgonia does not check all these shapes until the op runs.
+	switch rank := len(a.Shape); {
+	case name == "⋅" && a.Size() == b.Size():
 		return array.Map(kernel.Mul, a, b).SumTo(nil)
 	case name == "⊗":
 		return array.Outer(a.Reshape(1, a.Size()), b.Reshape(1, b.Size()))
-	case name == "×××" && len(a.Shape) > 2 && len(a.Shape) == len(b.Shape):
+	case rank < 2 || len(b.Shape) == 0 || transpose(a, transA).Shape[rank-1] != transpose(b, transB).Shape[max(0, len(b.Shape)-2)]:
+		return unknown
+	case name == "×××" && rank > 2 && rank == len(b.Shape):
 		return array.BatchedMatMul(transpose(a, transA), transpose(b, transB))
-	case name != "×" || len(a.Shape) != 2 || len(b.Shape) == 0:
+	case name != "×" || rank != 2:
 		return unknown
 	case len(b.Shape) == 1:
 		return array.MatMul(b.Reshape(1, b.Size()), transpose(a, !transA))
@@ -137,7 +150,7 @@ func softmax(o gorgonia.Op, in []array.Array) (unknown array.Array) {
 	if rank == 0 {
 		return unknown
 	}
-	axis, log := (intField(o, "axis")+rank)%rank, field(o, "isLog").Bool()
+	axis, log := (intField(o, "axis")%rank+rank)%rank, field(o, "isLog").Bool()
 	switch forward := len(in) == 1; {
 	case forward && log:
 		return in[0].LogSoftmax(axis)
@@ -173,9 +186,16 @@ func (p *program) slice(n *gorgonia.Node, in []array.Array) (unknown array.Array
 		return unknown
 	}
 	lo, hi := bounds.Start(), min(bounds.End(), x.Shape[axis])
+	part, want := array.With(x.Shape, axis, hi-lo), array.Size(n.Shape())
+	if len(in) == 2 {
+		want = in[1].Size()
+	}
+	if lo < 0 || array.Size(part) != want {
+		return unknown
+	}
 	p.slices = append(p.slices, slice{n, lo, bounds.End()})
 	if len(in) == 1 {
 		return x.Slice(axis, lo, hi)
 	}
-	return in[1].Reshape(array.With(x.Shape, axis, hi-lo)...).Pad(axis, lo, x.Shape[axis]-hi)
+	return in[1].Reshape(part...).Pad(axis, lo, x.Shape[axis]-hi)
 }

@@ -1,0 +1,42 @@
+package array
+
+import "github.com/x/apcn/internal/plan"
+
+// Lookup rearranges each sample of a: element i of the result is element table[i] of the
+// sample, or 0 if that is negative. The name identifies the table.
+func (a Array) Lookup(name string, table []int32) Array {
+	batch := a.Shape[0]
+	size := a.Size() / batch
+	return a.emit([]int{batch, len(table)}, plan.Step{
+		Key: key("Lookup", name), In: values(a), Cost: 2 * batch * len(table), Bulky: true,
+		Run: func(t *plan.Task) {
+			for sample := range t.Rows() {
+				in, out := t.In[0][sample*size:], t.Out[0][sample*len(table):][:len(table)]
+				for i, from := range table {
+					if out[i] = 0; from >= 0 {
+						out[i] = in[from]
+					}
+				}
+			}
+		},
+	})
+}
+
+// LookupGrad is the transpose of [Array.Lookup], onto samples of the given size.
+func (a Array) LookupGrad(name string, table []int32, size int) Array {
+	batch := a.Size() / len(table)
+	return a.emit([]int{batch, size}, plan.Step{
+		Key: key("LookupGrad", name), In: values(a), Cost: 3 * a.Size(), Bulky: true,
+		Run: func(t *plan.Task) {
+			clear(t.Out[0])
+			for sample := range t.Rows() {
+				in, out := t.In[0][sample*len(table):][:len(table)], t.Out[0][sample*size:]
+				for i, to := range table {
+					if to >= 0 {
+						out[to] += in[i]
+					}
+				}
+			}
+		},
+	})
+}
