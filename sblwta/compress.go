@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/x/apcn/internal/kernel/formula"
 	"github.com/x/apcn/sblwta/packed"
 )
 
 // posterior is the memory of one layer's parameters. Those that its kind of weights lacks are nil.
 type posterior struct {
 	Layer
+	limit                       int
 	mean, logSigma, bias, gates []float32
 }
 
@@ -20,17 +20,13 @@ func (m *Model) posterior(layer int) posterior {
 		p, _ := m.store.Lookup(fmt.Sprint(layer, "/", name))
 		return p.Data
 	}
-	return posterior{m.config.Layers[layer], data(meanName), data(sigmaName), data(biasName), data(gateName)}
+	return posterior{m.config.Layers[layer], m.config.limit(layer), data(meanName), data(sigmaName), data(biasName), data(gateName)}
 }
 
-// applyGates multiplies weights and a bias by the probabilities of their gates, or by 0 below the threshold.
-func (p posterior) applyGates(weights, bias []float32, threshold float64) {
+// applyGates multiplies weights and a bias by the chances of their gates.
+func (p posterior) applyGates(weights, bias, kept []float32) {
 	if p.gates == nil {
 		return
-	}
-	kept := make([]float32, len(p.gates))
-	for i, logit := range p.gates {
-		kept[i] = formula.Kept(logit, float32(threshold))
 	}
 	unit := 0
 	for row := range slices.Chunk(weights, p.Blocks) {
@@ -51,9 +47,10 @@ func (m *Model) settle() {
 	const certain = 100 // the logit whose sigmoid rounds to 1, and its negative to 0
 	for layer := range m.config.Layers {
 		p := m.posterior(layer)
-		p.applyGates(p.mean, p.bias, m.config.Threshold)
-		for i, logit := range p.gates {
-			if p.gates[i] = certain; formula.Kept(logit, float32(m.config.Threshold)) == 0 {
+		chances := p.chances(m.config.Threshold)
+		p.applyGates(p.mean, p.bias, chances)
+		for i, chance := range chances {
+			if p.gates[i] = certain; chance == 0 {
 				p.gates[i] = -certain
 			}
 		}
@@ -88,7 +85,7 @@ func (m *Model) Network() *packed.Network {
 	for i, l := range m.config.Layers {
 		p := m.posterior(i)
 		weights, bias := slices.Clone(p.mean), slices.Clone(p.bias)
-		p.applyGates(weights, bias, m.config.Threshold)
+		p.applyGates(weights, bias, p.chances(m.config.Threshold))
 		n.Layers = append(n.Layers, packed.Layer{
 			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
 			Weights: weights, Bias: bias, Precision: packed.Precision{Bits: p.bits(weights)},

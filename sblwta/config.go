@@ -23,6 +23,9 @@ type Config struct {
 	KL          train.Schedule `json:"kl"`
 	// Threshold is τ: a gate whose probability is below it is omitted.
 	Threshold float64 `json:"threshold"`
+	// Keep holds, for the first layers or all, the most gates that may stay open, or 0 for any number.
+	// A convolution has a gate for each block, and a dense layer one for each input of each block.
+	Keep []int `json:"keep,omitempty"`
 	// Cut is the share of a run after which the gates are settled at the Threshold, and the rest is fine-tuning.
 	// With 1, the gates learn to the end.
 	Cut float64 `json:"cut"`
@@ -81,8 +84,14 @@ func (c Config) validate() error {
 	if i := slices.IndexFunc(c.Temperature, func(p train.Point) bool { return p.Value <= 0 }); i >= 0 {
 		return fmt.Errorf("Temperature reaches %v, want it above 0 throughout", c.Temperature[i].Value)
 	}
+	if i := slices.IndexFunc(c.KL, func(p train.Point) bool { return p.Value < 0 }); i >= 0 {
+		return fmt.Errorf("KL reaches %v, want it at least 0 throughout", c.KL[i].Value)
+	}
 	if !(c.Threshold >= 0 && c.Threshold < 1 && c.Cut >= 0 && c.Cut <= 1) {
 		return fmt.Errorf("Threshold is %v and Cut %v, want both from 0 to 1, and the Threshold below 1", c.Threshold, c.Cut)
+	}
+	if len(c.Keep) > len(c.Layers) || slices.ContainsFunc(c.Keep, func(n int) bool { return n < 0 }) {
+		return fmt.Errorf("Keep is %v, want a count of at least 0 for at most each of the %d layers", c.Keep, len(c.Layers))
 	}
 	p := c.Prior
 	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {

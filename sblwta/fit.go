@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"path"
 
 	"github.com/x/apcn/datasets"
@@ -23,7 +24,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 		o.Rate = train.Ramp(1e-3, 0, min(0.7, m.config.Cut), 1)
 	}
 	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
-	return train.Run(ctx, &learner{Model: m, examples: examples, adam: nn.Adam{Scale: m.rate}}, set, o)
+	return train.Run(ctx, &learner{Model: m, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate})}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -41,8 +42,9 @@ func (m *Model) rate(name string) float64 {
 type learner struct {
 	*Model
 	examples int
+	limited  []limited
 	settled  bool
-	adam     nn.Adam
+	adam     *nn.Adam
 	graphs   model.Cache[phase, *model.Training]
 }
 
@@ -61,9 +63,14 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 	}
 	l.adam.Rate = at.Rate
 	err = l.graphs.With(phase{b.Size, l.settled}, l.graph, func(g *model.Training) error {
-		loss, err = g.Step(b, at, &l.adam)
+		loss, err = g.Step(b, at, l.adam)
 		return err
 	})
+	if tau := l.config.Threshold; err == nil && !l.settled {
+		for _, layer := range l.limited {
+			layer.steer(float32(math.Log(tau/(1-tau))), l.config.Cut*float64(at.Steps))
+		}
+	}
 	return loss, err
 }
 
@@ -75,6 +82,6 @@ func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error)
 	return l.Evaluate(ctx, set)
 }
 
-func (l *learner) State() []train.Tensor { return model.State(l.store, &l.adam) }
+func (l *learner) State() []train.Tensor { return model.State(l.store, l.adam) }
 
 func (l *learner) Settings() any { return l.config }

@@ -24,8 +24,6 @@ type Layer struct {
 	Pool packed.Pool `json:"pool,omitzero"`
 	// Weights says how much of the model the weights use.
 	Weights Weights `json:"weights,omitempty"`
-	// Cost, unless zero, multiplies the KL terms of this layer's weights and gates. More prunes it harder.
-	Cost float64 `json:"cost,omitempty"`
 }
 
 // Weights is a kind of weights.
@@ -61,8 +59,6 @@ func (l Layer) validate() error {
 		return errors.New("Kernel is 0, but Pad, Pool and the Activation LWTAMaps are for convolutions")
 	case !l.gated() && l.Weights != Ungated && l.Weights != Plain:
 		return fmt.Errorf("Weights is %q, want one of %q", l.Weights, []Weights{Gated, Ungated, Plain, GatedFreeBias})
-	case !(l.Cost >= 0):
-		return fmt.Errorf("Cost is %v, want at least 0", l.Cost)
 	}
 	return nil
 }

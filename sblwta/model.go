@@ -14,9 +14,10 @@ import (
 // Model is a Bayesian classifier with its posterior. Its methods may be called from many goroutines;
 // during [Model.Fit] they see the posterior between two steps.
 type Model struct {
-	config  Config
-	store   *nn.Store
-	weights sync.RWMutex
+	config    Config
+	store     *nn.Store
+	weights   sync.RWMutex
+	optimiser model.Optimiser
 }
 
 // New returns an untrained model.
@@ -59,7 +60,11 @@ func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia
 			ELBO:        &bayes.ELBO{Examples: examples, Weight: g.Scheduled("kl", c.KL)},
 			Prior:       c.Prior, Threshold: c.Threshold, Settled: settled,
 		}
-		return pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
+		loss := pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
+		if settled {
+			return loss
+		}
+		return s.Add(loss, m.charges(s)...)
 	}
 }
 

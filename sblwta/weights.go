@@ -41,7 +41,7 @@ type Pass struct {
 	drawn map[*gorgonia.Node][2]*gorgonia.Node // weights and bias, by the node of the mean
 }
 
-func (p *Pass) samples() bool { return p.Temperature != nil }
+func (p *Pass) samples() bool { return p != nil && p.Temperature != nil }
 
 // The names of a layer's parameters.
 const (
@@ -84,7 +84,7 @@ func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node
 		if chance != nil && (p.Prior.ByGate || p.Settled) {
 			kl = gate(kl, chance)
 		}
-		p.ELBO.Global(s, kl, p.Prior.Weights*cmp.Or(l.Cost, 1))
+		p.ELBO.Global(s, kl, p.Prior.Weights)
 	}
 	if p.drawn == nil {
 		p.drawn = map[*gorgonia.Node][2]*gorgonia.Node{}
@@ -108,9 +108,8 @@ func (p *Pass) gates(s *nn.Scope, l Layer, inputs int) (z, chance *gorgonia.Node
 		return z, z
 	}
 	if p.ELBO != nil {
-		factor := p.Prior.Gates * cmp.Or(l.Cost, 1)
-		p.ELBO.Global(s, q.KL(s, prior.Sample(s)), factor)
-		p.ELBO.Global(s, prior.KL(s), factor)
+		p.ELBO.Global(s, q.KL(s, prior.Sample(s)), p.Prior.Gates)
+		p.ELBO.Global(s, prior.KL(s), p.Prior.Gates)
 	}
 	return q.Sample(s), s.Sigmoid(q.Logits)
 }

@@ -1,0 +1,95 @@
+package sblwta
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/x/apcn/internal/kernel/formula"
+	"github.com/x/apcn/nn"
+)
+
+// A layer with a limit in [Config.Keep] pays a price for each open gate, which is the same as
+// lowering the prior log-odds of its gates. Training raises the price for as long as too many are
+// open, so the least useful close first.
+
+const (
+	priceName  = "log_price" // (1), of all the layer's gates together
+	firstPrice = -5
+	// priceRange is how far the logarithm of a price can move before the cut.
+	priceRange = 16
+)
+
+// limit returns the most gates that a layer may keep, or 0 for any number.
+func (c Config) limit(layer int) int {
+	if layer >= len(c.Keep) || !c.Layers[layer].gated() {
+		return 0
+	}
+	return c.Keep[layer]
+}
+
+// charges returns the price of the open gates of each layer that has a limit.
+func (m *Model) charges(s *nn.Scope) (terms gorgonia.Nodes) {
+	for layer := range m.config.Layers {
+		gates, ok := m.store.Lookup(fmt.Sprint(layer, "/", gateName))
+		if s := s.Sub(fmt.Sprint(layer)); ok && m.config.limit(layer) > 0 {
+			price := s.Reshape(s.Exp(s.Stop(s.Param(priceName, nn.Values(firstPrice), 1))))
+			terms = append(terms, s.Mul(price, s.Mean(s.Sigmoid(s.Param(gateName, nil, gates.Shape...)))))
+		}
+	}
+	return terms
+}
+
+// limited is a layer with a limit, during training.
+type limited struct {
+	keep            int
+	gates, logPrice []float32
+}
+
+func (m *Model) limitedLayers() (layers []limited) {
+	for layer := range m.config.Layers {
+		if keep := m.config.limit(layer); keep > 0 {
+			price, _ := m.store.Lookup(fmt.Sprint(layer, "/", priceName))
+			layers = append(layers, limited{keep, m.posterior(layer).gates, price.Data})
+		}
+	}
+	return layers
+}
+
+// steer moves the price by one of the given number of steps: up while more gates than
+// the limit have at least the given logit, and down, faster, while fewer do.
+func (l limited) steer(logit float32, steps float64) {
+	open := 0
+	for _, gate := range l.gates {
+		if gate >= logit {
+			open++
+		}
+	}
+	switch step := float32(priceRange / steps); {
+	case open > l.keep:
+		l.logPrice[0] += step
+	case open < l.keep:
+		l.logPrice[0] = max(firstPrice, l.logPrice[0]-4*step)
+	}
+}
+
+// chances returns the probability of each gate, or 0 for those below the threshold and
+// those that are not among the likeliest within the limit.
+func (p posterior) chances(threshold float64) []float32 {
+	chances := make([]float32, len(p.gates))
+	var open []int
+	for i, logit := range p.gates {
+		if chances[i] = formula.Kept(logit, float32(threshold)); chances[i] > 0 {
+			open = append(open, i)
+		}
+	}
+	if p.limit > 0 && len(open) > p.limit {
+		slices.SortStableFunc(open, func(a, b int) int { return cmp.Compare(p.gates[b], p.gates[a]) })
+		for _, i := range open[p.limit:] {
+			chances[i] = 0
+		}
+	}
+	return chances
+}
