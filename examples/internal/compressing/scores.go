@@ -47,7 +47,7 @@ func Describe(ctx context.Context, report *experiment.Report, path string, model
 			return err
 		}
 		rows = append(rows, []string{"Test error before rounding", fmt.Sprintf("%.2f%% (from the posterior, not the file)", unrounded)})
-		report.Training(history, "sblwta-curve.png", "Validation error (%)", curveCaption(model.Config()))
+		report.Training(history, "sblwta-curve.png", "Validation error in %", curveCaption(model.Config()))
 	}
 	// The poster shows the second layer of LeNet-300-100, which is its last hidden one.
 	if last := len(network.Layers) - 2; last >= 0 && network.Layers[last].Units > 1 {
@@ -93,7 +93,7 @@ func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, 
 }
 
 func curveCaption(c sblwta.Config) string {
-	caption := "The error on the held-out training images after each epoch, of the network as it would be packed then."
+	caption := "The classifier's error on the held-out training images after each epoch, of the network as it would be packed then."
 	if w := c.Layers[0].Weights; w == sblwta.Plain || w == sblwta.Ungated || c.Cut == 1 {
 		return caption
 	}

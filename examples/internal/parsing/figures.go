@@ -30,7 +30,7 @@ func figures(ctx context.Context, report *experiment.Report, model *apcn.Model, 
 	report.Picture("hierarchy.png", "The parse tree (figure 6)",
 		"The image is at the root and the glimpses are at the leaves. Each map shows where the parts lie in their parent.")(viz.Hierarchy(tree))
 	report.Picture("locations.png", "Where the model looks (figures 7 and 8)",
-		"The locations over many test images. The more they differ from image to image, the more the policy depends on what it sees.")(locations(ctx, model, data.Test))
+		"The locations over many test images. The wider the small dots scatter, the more the choice varies with the image; if it hardly does, they are hidden under the numbered means.")(locations(ctx, model, data.Test))
 
 	if c := model.Config(); c.Baseline == nil { // the random baseline predicts nothing, so it cannot imagine
 		steps := c.Network.Levels[0].Steps
@@ -57,7 +57,7 @@ func spread(set *datasets.Set, n int) *datasets.Set {
 	for i := range indices {
 		indices[i] = i * set.Len() / len(indices)
 	}
-	subset, _ := set.Subset(indices) //nolint:errcheck // the indices are within the set
+	subset, _ := set.Subset(indices) // the indices are within the set
 	return subset
 }
 

@@ -15,12 +15,12 @@ import (
 func Describe(ctx context.Context, report *experiment.Report, model *apcn.Model, data *datasets.Data, history *train.History) error {
 	score, label := reconstruction, "Validation MSE"
 	if len(model.Config().Classes) > 0 {
-		score, label = classification, "Validation error (%)"
+		score, label = classification, "Validation error in %"
 	}
 	if err := score(ctx, report, model, data); err != nil {
 		return err
 	}
-	report.Training(history, "apcn-curve.png", label, "The model's error on the held-out training images, after each epoch.")
+	report.Training(history, "apcn-curve.png", label, "The error on the held-out training images of the model that takes glimpses, after each epoch.")
 	return figures(ctx, report, model, data)
 }
 
