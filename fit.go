@@ -25,7 +25,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
-	return train.Run(ctx, &learner{Model: m, adam: nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate}}, set, o)
+	return train.Run(ctx, &learner{Model: m, adam: m.optimiser.For(o.Dir, &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate})}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -42,7 +42,7 @@ func (m *Model) rate(name string) float64 {
 // learner is a model during one call of Fit.
 type learner struct {
 	*Model
-	adam   nn.Adam
+	adam   *nn.Adam
 	graphs model.Cache[int, *model.Training]
 }
 
@@ -51,7 +51,7 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 	defer l.weights.Unlock()
 	l.adam.Rate = at.Rate
 	err = l.graphs.With(b.Size, l.graph, func(g *model.Training) error {
-		loss, err = g.Step(b, at, &l.adam)
+		loss, err = g.Step(b, at, l.adam)
 		return err
 	})
 	return loss, err
@@ -65,6 +65,6 @@ func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error)
 	return l.Evaluate(ctx, set)
 }
 
-func (l *learner) State() []train.Tensor { return model.State(l.store, &l.adam) }
+func (l *learner) State() []train.Tensor { return model.State(l.store, l.adam) }
 
 func (l *learner) Settings() any { return l.config }
