@@ -90,7 +90,7 @@ func CountWinners(ctx context.Context, n *packed.Network, layer int, set *datase
 }
 
 // Overlap returns, for each pair of classes, the share of the blocks in which the same unit wins most often.
-// By chance alone it is 1/units.
+// By chance alone it is 1/units. It is 0 for a class that has no images.
 func (w *Winners) Overlap() [][]float64 {
 	favourite := func(block []float64) int { return slices.Index(block, slices.Max(block)) }
 	overlap := make([][]float64, len(w.Probability))
@@ -98,7 +98,7 @@ func (w *Winners) Overlap() [][]float64 {
 		for _, b := range w.Probability {
 			same := 0
 			for k := range a {
-				if favourite(a[k]) == favourite(b[k]) {
+				if unit := favourite(a[k]); unit == favourite(b[k]) && min(a[k][unit], b[k][unit]) > 0 {
 					same++
 				}
 			}

@@ -48,12 +48,13 @@ func (m *Model) settle() {
 	for layer := range m.config.Layers {
 		p := m.posterior(layer)
 		chances := p.chances(m.config.Threshold)
-		p.applyGates(p.mean, p.bias, chances)
 		for i, chance := range chances {
 			if p.gates[i] = certain; chance == 0 {
-				p.gates[i] = -certain
+				// Its weights are left alone: Adam's momentum still moves them, and a resumed run settles again.
+				p.gates[i], chances[i] = -certain, 1
 			}
 		}
+		p.applyGates(p.mean, p.bias, chances)
 	}
 }
 
