@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/model"
@@ -25,7 +26,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
-	return train.Run(ctx, &learner{Model: m, adam: m.optimiser.For(o.Dir, &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate})}, set, o)
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, adam: m.optimiser.For(o.Dir, &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate})}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -42,19 +43,15 @@ func (m *Model) rate(name string) float64 {
 // learner is a model during one call of Fit.
 type learner struct {
 	*Model
-	adam   *nn.Adam
-	graphs model.Cache[int, *model.Training]
+	sync.Locker // of the weights, which train.Run holds while it restores them
+	adam        *nn.Adam
+	graphs      model.Cache[int, *model.Training]
 }
 
 func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
-	l.weights.Lock()
-	defer l.weights.Unlock()
-	l.adam.Rate = at.Rate
-	err = l.graphs.With(b.Size, l.graph, func(g *model.Training) error {
-		loss, err = g.Step(b, at, l.adam)
-		return err
-	})
-	return loss, err
+	l.Lock()
+	defer l.Unlock()
+	return model.Step(&l.graphs, b.Size, l.graph, b, at, l.adam)
 }
 
 func (l *learner) graph(batch int) (*model.Training, error) {

@@ -1,6 +1,7 @@
 package bayes
 
 import (
+	"cmp"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -49,7 +50,7 @@ type GumbelSoftmax struct {
 	Logits *gorgonia.Node
 	// Temperature is as in [Concrete].
 	Temperature *gorgonia.Node
-	// Axis is that of the n choices; -1 is the last.
+	// Axis is that of the n choices. Zero, which would be the batch, means the last.
 	Axis int
 }
 
@@ -60,11 +61,13 @@ func (g GumbelSoftmax) Sample(s *nn.Scope) *gorgonia.Node {
 
 // From returns softmax((Logits + noise)/Temperature), for standard Gumbel noise.
 func (g GumbelSoftmax) From(s *nn.Scope, noise *gorgonia.Node) *gorgonia.Node {
-	return s.Softmax(s.Mul(s.Add(g.Logits, noise), sharpness(s, g.Temperature)), g.Axis)
+	return s.Softmax(s.Mul(s.Add(g.Logits, noise), sharpness(s, g.Temperature)), g.axis())
 }
 
+func (g GumbelSoftmax) axis() int { return cmp.Or(g.Axis, -1) }
+
 func (g GumbelSoftmax) choices(s *nn.Scope) float64 {
-	axis, err := op.Axis("GumbelSoftmax: Logits", g.Logits, g.Axis)
+	axis, err := op.Axis("GumbelSoftmax: Logits", g.Logits, g.axis())
 	if err != nil {
 		s.Fail(err)
 		return 1
@@ -76,12 +79,12 @@ func (g GumbelSoftmax) choices(s *nn.Scope) float64 {
 func (g GumbelSoftmax) LogProb(s *nn.Scope, x *gorgonia.Node) *gorgonia.Node {
 	n, logX := g.choices(s), s.Log(x)
 	logFactorial, _ := math.Lgamma(n)
-	score := s.LogSoftmax(s.Minus(g.Logits, s.Mul(s.Stop(g.Temperature), logX)), g.Axis)
-	return s.Add(s.Sum(s.Minus(score, logX), g.Axis), s.Affine(s.Log(sharpness(s, g.Temperature)), 1-n, logFactorial))
+	score := s.LogSoftmax(s.Minus(g.Logits, s.Mul(s.Stop(g.Temperature), logX)), g.axis())
+	return s.Add(s.Sum(s.Minus(score, logX), g.axis()), s.Affine(s.Log(sharpness(s, g.Temperature)), 1-n, logFactorial))
 }
 
 // KL returns the divergence of the choice that g relaxes from the uniform one. The result lacks the Axis.
 func (g GumbelSoftmax) KL(s *nn.Scope) *gorgonia.Node {
-	logQ := s.LogSoftmax(g.Logits, g.Axis)
-	return s.Affine(s.Sum(s.Mul(s.Exp(logQ), logQ), g.Axis), 1, math.Log(g.choices(s)))
+	logQ := s.LogSoftmax(g.Logits, g.axis())
+	return s.Affine(s.Sum(s.Mul(s.Exp(logQ), logQ), g.axis()), 1, math.Log(g.choices(s)))
 }

@@ -242,6 +242,19 @@ func lossRows() (rows []optest.Case) {
 				return optest.Sum(squares, sh, last)
 			},
 		}, optest.Case{
+			Name: name("Mistakes", sh), Shape: sh[:last],
+			Inputs: []optest.Input{optest.In(sh...).Fixed(), optest.In(sh[:last]...).Of(float32(sh[last]-1), 0, 1).Fixed()},
+			Build:  func(s *nn.Scope, x nodes) node { return s.Mistakes(x[0], x[1]) },
+			Want: func(x [][]float64) []float64 {
+				wrong := make([]float64, len(x[1]))
+				for i, label := range x[1] {
+					if row := x[0][i*sh[last]:][:sh[last]]; row[int(label)] < slices.Max(row) {
+						wrong[i] = 1
+					}
+				}
+				return wrong
+			},
+		}, optest.Case{
 			Name: name("CrossEntropy", sh), Shape: sh[:last],
 			Inputs: []optest.Input{optest.In(sh...), optest.In(sh[:last]...).Of(float32(sh[last]-1), 0, 1).Fixed()},
 			Build:  func(s *nn.Scope, x nodes) node { return s.CrossEntropy(x[0], x[1]) },

@@ -1,9 +1,6 @@
 package nn
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/tensorfile"
 )
@@ -14,9 +11,6 @@ func (st *Store) Save(path string, meta map[string]string) error {
 	var tensors []tensorfile.Tensor
 	for _, p := range st.Params() {
 		tensors = append(tensors, tensorfile.Tensor(p))
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
 	}
 	return tensorfile.Save(path, tensors, meta)
 }

@@ -18,13 +18,25 @@ func (s *Scope) SquaredError(a, b *gorgonia.Node) *gorgonia.Node {
 // CrossEntropy returns −ln softmax(logits)[label]: (…) for logits (…, classes) and labels (…),
 // which are class numbers from 0. A run fails on any other label.
 func (s *Scope) CrossEntropy(logits, labels *gorgonia.Node) *gorgonia.Node {
-	last, err := op.Axis("CrossEntropy: logits", logits, -1)
+	chosen := s.oneHot("CrossEntropy", logits, labels)
+	return s.Scale(s.Sum(s.Mul(s.LogSoftmax(logits, -1), chosen), -1), -1)
+}
+
+// Mistakes is 1 where the largest of the logits is not at the label, and otherwise 0.
+// Its shapes are those of [Scope.CrossEntropy]. It has no gradient.
+func (s *Scope) Mistakes(logits, labels *gorgonia.Node) *gorgonia.Node {
+	chosen := s.oneHot("Mistakes", logits, labels)
+	return s.Affine(s.Sum(s.Mul(s.Check(op.Winner(logits, -1)), chosen), -1), -1, 1)
+}
+
+// oneHot returns the labels in the shape of the logits.
+func (s *Scope) oneHot(name string, logits, labels *gorgonia.Node) *gorgonia.Node {
+	last, err := op.Axis(name+": logits", logits, -1)
 	if err != nil {
 		return s.Fail(err)
 	}
-	if !s.Want("CrossEntropy: labels", labels, logits.Shape()[:last]...) {
+	if !s.Want(name+": labels", labels, logits.Shape()[:last]...) {
 		return s.Failed()
 	}
-	chosen := s.Check(op.OneHot(labels, logits.Shape()[last]))
-	return s.Scale(s.Sum(s.Mul(s.LogSoftmax(logits, last), chosen), last), -1)
+	return s.Check(op.OneHot(labels, logits.Shape()[last]))
 }

@@ -1,7 +1,6 @@
 package prep
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 )
@@ -91,39 +90,5 @@ func (s Spec) Validate() error {
 	if s.Kind != Photo && s.Shape.Channels != 1 {
 		return fmt.Errorf("prep: kind %v is grey, but shape %v has %d channels", s.Kind, s.Shape, s.Shape.Channels)
 	}
-	return nil
-}
-
-// BinarySize is the length of a Spec's binary form.
-const BinarySize = 5
-
-// AppendBinary appends BinarySize bytes to b: the height and the width as little-endian
-// 16-bit numbers, then a byte with the kind in its high half and the channels in its low half.
-func (s Spec) AppendBinary(b []byte) ([]byte, error) {
-	if err := s.Validate(); err != nil {
-		return b, err
-	}
-	b = binary.LittleEndian.AppendUint16(b, uint16(s.Shape.Height))
-	b = binary.LittleEndian.AppendUint16(b, uint16(s.Shape.Width))
-	return append(b, byte(s.Kind)<<4|byte(s.Shape.Channels)), nil
-}
-
-// UnmarshalBinary reads exactly the bytes that AppendBinary appends.
-func (s *Spec) UnmarshalBinary(b []byte) error {
-	if len(b) != BinarySize {
-		return fmt.Errorf("prep: a spec takes %d bytes, got %d", BinarySize, len(b))
-	}
-	read := Spec{
-		Shape: Shape{
-			Height:   int(binary.LittleEndian.Uint16(b)),
-			Width:    int(binary.LittleEndian.Uint16(b[2:])),
-			Channels: int(b[4] & 0xf),
-		},
-		Kind: Kind(b[4] >> 4),
-	}
-	if err := read.Validate(); err != nil {
-		return err
-	}
-	*s = read
 	return nil
 }

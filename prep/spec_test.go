@@ -13,17 +13,11 @@ func TestSavedForms(t *testing.T) {
 	text, err := json.Marshal(spec)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"shape":{"height":300,"width":28,"channels":1},"kind":"strokes"}`, string(text))
-	packed, err := spec.AppendBinary([]byte{9})
-	require.NoError(t, err)
-	assert.Equal(t, []byte{9, 44, 1, 28, 0, 0x21}, packed)
 
-	var fromText, fromBytes Spec
+	var fromText Spec
 	require.NoError(t, json.Unmarshal(text, &fromText))
-	require.NoError(t, fromBytes.UnmarshalBinary(packed[1:]))
 	assert.Equal(t, spec, fromText)
-	assert.Equal(t, spec, fromBytes)
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"kind":"sketch"}`), &fromText), `unknown kind "sketch"`)
-	assert.ErrorContains(t, fromBytes.UnmarshalBinary(packed), "takes 5 bytes, got 6")
 }
 
 func TestValidate(t *testing.T) {
@@ -35,20 +29,5 @@ func TestValidate(t *testing.T) {
 		"unknown kind 4":                  {Shape{8, 8, 1}, 4},
 	} {
 		assert.ErrorContains(t, spec.Validate(), want)
-		_, err := spec.AppendBinary(nil)
-		assert.ErrorContains(t, err, want)
 	}
-}
-
-func FuzzUnmarshalBinary(f *testing.F) {
-	f.Add([]byte{28, 0, 28, 0, 0x11})
-	f.Add([]byte{0xff, 0xff, 0, 0, 0xf3})
-	f.Fuzz(func(t *testing.T, b []byte) {
-		var spec Spec
-		if spec.UnmarshalBinary(b) == nil {
-			again, err := spec.AppendBinary(nil)
-			require.NoError(t, err)
-			require.Equal(t, b, again)
-		}
-	})
 }

@@ -75,21 +75,23 @@ func (l limited) steer(logit float32, steps float64) {
 	}
 }
 
-// chances returns the probability of each gate, or 0 for those below the threshold and
-// those that are not among the likeliest within the limit.
+// chances returns the probability of each gate that is kept, and 0 for the others. Those that are kept
+// reach the threshold or, in a layer with a limit, are as many of the likeliest as that allows.
 func (p posterior) chances(threshold float64) []float32 {
-	chances := make([]float32, len(p.gates))
-	var open []int
+	chances, order := make([]float32, len(p.gates)), make([]int, len(p.gates))
 	for i, logit := range p.gates {
-		if chances[i] = formula.Kept(logit, float32(threshold)); chances[i] > 0 {
-			open = append(open, i)
-		}
+		chances[i], order[i] = formula.Kept(logit, float32(threshold)), i
 	}
-	if p.limit > 0 && len(open) > p.limit {
-		slices.SortStableFunc(open, func(a, b int) int { return cmp.Compare(p.gates[b], p.gates[a]) })
-		for _, i := range open[p.limit:] {
-			chances[i] = 0
+	if p.limit > 0 {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.gates[b], p.gates[a]) })
+		for rank, i := range order {
+			if chances[i] = 0; rank < p.limit && p.gates[i] > -certain {
+				chances[i] = max(formula.Sigmoid(p.gates[i]), faint)
+			}
 		}
 	}
 	return chances
 }
+
+// faint is the least chance of a gate that is kept.
+const faint = 1e-3

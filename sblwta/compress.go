@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/x/apcn/internal/kernel/formula"
 	"github.com/x/apcn/sblwta/packed"
 )
 
@@ -23,28 +24,29 @@ func (m *Model) posterior(layer int) posterior {
 	return posterior{m.config.Layers[layer], m.config.limit(layer), data(meanName), data(sigmaName), data(biasName), data(gateName)}
 }
 
-// applyGates multiplies weights and a bias by the chances of their gates.
-func (p posterior) applyGates(weights, bias, kept []float32) {
-	if p.gates == nil {
-		return
-	}
-	unit := 0
-	for row := range slices.Chunk(weights, p.Blocks) {
-		for k, z := range kept[unit/p.Units*p.Blocks%len(kept):][:p.Blocks] {
-			row[k] *= z
-		}
-		unit++
-	}
-	if p.Kernel > 0 && p.Weights == Gated {
-		for i := range bias {
-			bias[i] *= kept[i%p.Blocks]
+// eachGated visits the first count weights of a layer that has gates, with the index of the gate of each.
+func (p posterior) eachGated(visit func(weight, gate int), count int) {
+	for row := 0; p.gates != nil && row*p.Blocks < count; row++ {
+		first := row / p.Units * p.Blocks % len(p.gates)
+		for k := range p.Blocks {
+			visit(row*p.Blocks+k, first+k)
 		}
 	}
 }
 
+// applyGates multiplies weights and a bias by the chances of their gates.
+func (p posterior) applyGates(weights, bias, chances []float32) {
+	p.eachGated(func(weight, gate int) { weights[weight] *= chances[gate] }, len(weights))
+	if p.Kernel > 0 && p.Weights == Gated {
+		p.eachGated(func(unit, gate int) { bias[unit] *= chances[gate] }, len(bias))
+	}
+}
+
+// certain is the logit whose sigmoid rounds to 1, and that of its negative to 0.
+const certain = 100
+
 // settle makes every gate certain, without changing a prediction. Doing so again changes nothing.
 func (m *Model) settle() {
-	const certain = 100 // the logit whose sigmoid rounds to 1, and its negative to 0
 	for layer := range m.config.Layers {
 		p := m.posterior(layer)
 		chances := p.chances(m.config.Threshold)
@@ -55,6 +57,8 @@ func (m *Model) settle() {
 			}
 		}
 		p.applyGates(p.mean, p.bias, chances)
+		// Behind a gate that was nearly closed, the deviations have drifted to the prior's. They shrink with the means.
+		p.eachGated(func(weight, gate int) { p.logSigma[weight] += formula.Log(chances[gate]) }, len(p.mean))
 	}
 }
 

@@ -23,7 +23,7 @@ type Config struct {
 	KL          train.Schedule `json:"kl"`
 	// Threshold is τ: a gate whose probability is below it is omitted.
 	Threshold float64 `json:"threshold"`
-	// Keep holds, for the first layers or all, the most gates that may stay open, or 0 for any number.
+	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
 	// A convolution has a gate for each block, and a dense layer one for each input of each block.
 	Keep []int `json:"keep,omitempty"`
 	// Cut is the share of a run after which the gates are settled at the Threshold, and the rest is fine-tuning.

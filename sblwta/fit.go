@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"sync"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/model"
@@ -24,7 +25,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 		o.Rate = train.Ramp(1e-3, 0, min(0.7, m.config.Cut), 1)
 	}
 	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
-	return train.Run(ctx, &learner{Model: m, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate})}, set, o)
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate})}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -41,11 +42,12 @@ func (m *Model) rate(name string) float64 {
 // learner is a model during one call of Fit.
 type learner struct {
 	*Model
-	examples int
-	limited  []limited
-	settled  bool
-	adam     *nn.Adam
-	graphs   model.Cache[phase, *model.Training]
+	sync.Locker // of the weights, which train.Run holds while it restores them
+	examples    int
+	limited     []limited
+	settled     bool
+	adam        *nn.Adam
+	graphs      model.Cache[phase, *model.Training]
 }
 
 // phase says which graph a step needs.
@@ -55,17 +57,13 @@ type phase struct {
 }
 
 func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
-	l.weights.Lock()
-	defer l.weights.Unlock()
+	l.Lock()
+	defer l.Unlock()
 	if !l.settled && at.Progress() >= l.config.Cut {
 		l.settled = true
 		l.settle()
 	}
-	l.adam.Rate = at.Rate
-	err = l.graphs.With(phase{b.Size, l.settled}, l.graph, func(g *model.Training) error {
-		loss, err = g.Step(b, at, l.adam)
-		return err
-	})
+	loss, err = model.Step(&l.graphs, phase{b.Size, l.settled}, l.graph, b, at, l.adam)
 	if tau := l.config.Threshold; err == nil && !l.settled {
 		for _, layer := range l.limited {
 			layer.steer(float32(math.Log(tau/(1-tau))), l.config.Cut*float64(at.Steps))

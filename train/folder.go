@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/x/apcn/internal/atomicfile"
 	"github.com/x/apcn/internal/tensorfile"
 )
 
@@ -70,7 +71,7 @@ func (f *folder) claim(id identity, state []Tensor, at position) error {
 		return fmt.Errorf("%s has a %s but no %s to continue from; choose another folder, or remove the log",
 			f.dir, logName, checkpointName)
 	}
-	if err := tensorfile.Clean(f.checkpointPath()); err != nil {
+	if err := atomicfile.Clean(f.checkpointPath()); err != nil {
 		return err
 	}
 	f.id = id
@@ -83,7 +84,7 @@ func (f *folder) claim(id identity, state []Tensor, at position) error {
 // adopt continues the run whose checkpoint the folder holds, and drops what
 // that run wrote after it.
 func (f *folder) adopt(id identity, h History) error {
-	if err := tensorfile.Clean(f.checkpointPath()); err != nil {
+	if err := atomicfile.Clean(f.checkpointPath()); err != nil {
 		return err
 	}
 	f.id = id

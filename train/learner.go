@@ -16,7 +16,8 @@ import (
 //	}
 type Tensor = tensorfile.Tensor
 
-// Learner is a model together with its optimiser. [Run] calls its methods from
+// Learner is a model together with its optimiser. If it is also a [sync.Locker], [Run]
+// holds that lock while it restores a checkpoint. Run calls its methods from
 // one goroutine.
 //
 // For a run to repeat and to resume exactly, a step must depend on nothing but

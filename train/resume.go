@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/tensorfile"
@@ -67,6 +68,10 @@ func (r *run) resume(data *datasets.Set) error {
 	if !r.reaches(saved.position) {
 		return fmt.Errorf("%s is damaged: the run has no step %d after %d epochs",
 			r.folder.checkpointPath(), saved.Step, len(saved.History.Epochs))
+	}
+	if lock, ok := r.learner.(sync.Locker); ok {
+		lock.Lock()
+		defer lock.Unlock()
 	}
 	if err := file.ReadInto(r.learner.State()); err != nil {
 		return fmt.Errorf("%s: %w", r.folder.checkpointPath(), err)

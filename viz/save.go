@@ -1,19 +1,16 @@
 package viz
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"image"
 	"image/gif"
 	"image/png"
 	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 
-	"github.com/natefinch/atomic"
+	"github.com/x/apcn/internal/atomicfile"
 )
 
 // SavePNG writes a picture to a PNG file.
@@ -43,16 +40,8 @@ func (a *Animation) encode(w io.Writer) error {
 
 // save replaces the file at path with all that encode writes, or leaves it as it was.
 func save(path string, encode func(io.Writer) error) error {
-	var buf bytes.Buffer
-	err := encode(&buf)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
-	}
-	if err == nil {
-		err = atomic.WriteFile(path, &buf)
-	}
-	if err != nil {
-		return fmt.Errorf("viz: save %s: %w", path, err)
+	if err := atomicfile.Write(path, encode); err != nil {
+		return fmt.Errorf("viz: %w", err)
 	}
 	return nil
 }

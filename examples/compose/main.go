@@ -3,7 +3,7 @@
 //
 //	go run ./examples/compose
 //
-// model.go is the whole model, and learner.go hands it to the library's training loop.
+// model.go is the whole model, and this file trains it.
 package main
 
 import (
@@ -11,13 +11,15 @@ import (
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/nn"
 	"github.com/x/apcn/train"
+	"github.com/x/apcn/train/objective"
 )
 
 func main() { cli.Main(compose) }
 
 func compose(ctx context.Context, env cli.Env) error {
-	o := train.Options{BatchSize: batch, Rate: train.WarmupDecay(3e-3, 0.05), Augment: train.Augment{Shift: 2}}
+	o := train.Options{BatchSize: 100, Rate: train.WarmupDecay(3e-3, 0.05), Augment: train.Augment{Shift: 2}}
 	flags := env.Flags("compose", "Trains a glimpse policy and an SB-LWTA classifier together, on the embedded sample of MNIST.")
 	flags.IntVar(&o.Epochs, "epochs", 300, "passes over the training images")
 	flags.Uint64Var(&o.Seed, "seed", 1, "decides the initial weights, the noise and the order of the images")
@@ -34,14 +36,14 @@ func compose(ctx context.Context, env cli.Env) error {
 	if err != nil {
 		return err
 	}
-	model, err := newLearner(o.Seed, data.Train.Len())
+	model, err := objective.New(objective.Model{Params: nn.NewStore(o.Seed), Input: data.Shape(), Loss: loss(data.Train.Len()), Score: mistakes})
 	if err != nil {
 		return err
 	}
 	test := func(when string) error {
 		wrong, err := model.Score(ctx, data.Test)
 		if err == nil {
-			env.Printf("test error %s training: %.1f%%\n", when, wrong)
+			env.Printf("test error %s training: %.1f%%\n", when, 100*wrong)
 		}
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/x/apcn/rl"
 	"github.com/x/apcn/sblwta"
 	"github.com/x/apcn/sblwta/packed"
+	"github.com/x/apcn/train/objective"
 )
 
 const (
@@ -47,19 +48,28 @@ func watch(s *nn.Scope, images *gorgonia.Node, policy rl.Gaussian, pass *sblwta.
 	}
 }
 
-// objective returns the loss on a batch from a training set of the given size: the classifier's
+// loss builds the loss on a batch from a training set of the given size: the classifier's
 // negative ELBO, plus REINFORCE with a reward for each look of how much it lowered the cross-entropy.
-func objective(s *nn.Scope, images, labels *gorgonia.Node, examples int) *gorgonia.Node {
-	elbo := &bayes.ELBO{Examples: examples}
-	pass := &sblwta.Pass{ELBO: elbo, Temperature: s.Scalar(0.67), Prior: sblwta.Prior{Weights: 0.01, Gates: 0.01}}
-	logits, logProbs := watch(s, images, rl.Gaussian{Sigma: s.Scalar(0.15)}, pass)
+func loss(examples int) func(objective.Graph) *gorgonia.Node {
+	return func(g objective.Graph) *gorgonia.Node {
+		s := g.Scope
+		elbo := &bayes.ELBO{Examples: examples}
+		pass := &sblwta.Pass{ELBO: elbo, Temperature: s.Scalar(0.67), Prior: sblwta.Prior{Weights: 0.01, Gates: 0.01}}
+		logits, logProbs := watch(s, g.Images, rl.Gaussian{Sigma: s.Scalar(0.15)}, pass)
 
-	var losses gorgonia.Nodes
-	for _, guess := range logits {
-		losses = append(losses, s.CrossEntropy(guess, labels))
+		var losses gorgonia.Nodes
+		for _, guess := range logits {
+			losses = append(losses, s.CrossEntropy(guess, g.Labels))
+		}
+		surprise := s.Stack(losses...)                           // (B, 1 + looks)
+		returns := rl.Returns(s, rl.Rewards(s, surprise), looks) // (B, looks)
+		reinforce := rl.Reinforce(s, s.Stack(logProbs...), returns, rl.Baseline(s, looks))
+		return s.Add(elbo.Loss(s, s.Mean(surprise, 1)), s.Mean(reinforce))
 	}
-	surprise := s.Stack(losses...)                           // (B, 1 + looks)
-	returns := rl.Returns(s, rl.Rewards(s, surprise), looks) // (B, looks)
-	reinforce := rl.Reinforce(s, s.Stack(logProbs...), returns, rl.Baseline(s, looks))
-	return s.Add(elbo.Loss(s, s.Mean(surprise, 1)), s.Mean(reinforce))
+}
+
+// mistakes marks the images whose last guess is wrong, with no noise in the policy or the classifier.
+func mistakes(g objective.Graph) *gorgonia.Node {
+	logits, _ := watch(g.Scope, g.Images, rl.Gaussian{}, nil)
+	return g.Mistakes(logits[looks], g.Labels)
 }

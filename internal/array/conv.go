@@ -19,9 +19,9 @@ func Conv(w Window, images, filters Array, bias ...Array) Array {
 			bias = kernel.Flat(t.Shared[1])
 		}
 		for i := range t.Rows() {
-			p.each(false, t.In[0][i*w.imageSize():], t.Scratch, func(first, count int, patches []float32) {
+			p.each(false, t.In[0][i*w.imageSize():], t.Scratch, func(first, count int, patches kernel.Strided) {
 				out := view(t.Out[0][(i*p.places+first)*p.n:], p.n)
-				kernel.Gemm(count, p.n, p.depth, kernel.Strided{Data: patches, Row: p.depth, Col: 1}, view(t.Shared[0], p.n), bias, out)
+				kernel.Gemm(count, p.n, p.depth, patches, view(t.Shared[0], p.n), bias, out)
 			})
 		}
 	}
@@ -39,9 +39,9 @@ func ConvInputGrad(w Window, filters, dy Array) Array {
 	s.Run = func(t *plan.Task) {
 		clear(t.Out[0])
 		for i := range t.Rows() {
-			p.each(true, t.Out[0][i*w.imageSize():], t.Scratch, func(first, count int, patches []float32) {
+			p.each(true, t.Out[0][i*w.imageSize():], t.Scratch, func(first, count int, patches kernel.Strided) {
 				dy := kernel.Strided{Data: t.In[0][(i*p.places+first)*p.n:], Row: p.n, Col: 1}
-				kernel.Gemm(count, p.depth, p.n, dy, view(t.Shared[0], p.depth), kernel.View{}, view(patches, p.depth))
+				kernel.Gemm(count, p.depth, p.n, dy, view(t.Shared[0], p.depth), kernel.View{}, view(patches.Data, p.depth))
 			})
 		}
 	}
@@ -59,9 +59,9 @@ func ConvFilterGrad(w Window, images, dy Array) Array {
 	accumulate := func(sum, images, dy, scratch []float32, lo, hi int) {
 		var so kernel.View
 		for i := lo; i < hi; i++ {
-			p.each(false, images[i*w.imageSize():], scratch, func(first, count int, patches []float32) {
+			p.each(false, images[i*w.imageSize():], scratch, func(first, count int, patches kernel.Strided) {
 				dy := view(dy[(i*p.places+first)*p.n:], p.n)
-				kernel.Gemm(p.depth, p.n, count, kernel.Strided{Data: patches, Row: 1, Col: p.depth}, dy, so, view(sum, p.n))
+				kernel.Gemm(p.depth, p.n, count, kernel.Strided{Data: patches.Data, Row: patches.Col, Col: patches.Row}, dy, so, view(sum, p.n))
 				so = view(sum, p.n)
 			})
 		}
@@ -118,7 +118,7 @@ func (p *patches) step(name string, batch int) plan.Step {
 
 // each lays out an image's patches, a band at a time, for visit to read.
 // In reverse, visit writes them, and they are added to the image.
-func (p *patches) each(reverse bool, image, scratch []float32, visit func(first, count int, patches []float32)) {
+func (p *patches) each(reverse bool, image, scratch []float32, visit func(first, count int, patches kernel.Strided)) {
 	line, run := p.paddedLine(), p.Cols*p.Channels
 	padded, buffer := image, scratch[p.paddedSize():]
 	inside := view(scratch[p.Pad[0]*line+p.Pad[1]*p.Channels:], line)
@@ -130,17 +130,27 @@ func (p *patches) each(reverse bool, image, scratch []float32, visit func(first,
 	}
 	for top := 0; top < p.down; top += p.band {
 		rows := min(p.band, p.down-top)
+		count, band := rows*p.across, view(padded[top*p.Stride[0]*line:], line)
+		if !reverse && p.Channels == 1 && p.Stride == [2]int{1, 1} {
+			// Each cell of the window sees the image shifted, which makes far longer runs to copy.
+			for k := range p.depth {
+				move(false, rows, p.across, band.From(k/p.Cols, k%p.Cols), view(buffer[k*count:], p.across))
+			}
+			visit(top*p.across, count, kernel.Strided{Data: buffer, Row: 1, Col: count})
+			continue
+		}
+		laidOut := kernel.Strided{Data: buffer, Row: p.depth, Col: 1}
 		if reverse {
-			visit(top*p.across, rows*p.across, buffer)
+			visit(top*p.across, count, laidOut)
 		}
 		for y := range rows {
 			for i := range p.Rows {
-				from := view(padded[((top+y)*p.Stride[0]+i)*line:], p.Stride[1]*p.Channels)
+				from := view(band.From(y*p.Stride[0]+i, 0).Data, p.Stride[1]*p.Channels)
 				move(reverse, p.across, run, from, view(buffer[y*p.across*p.depth+i*run:], p.depth))
 			}
 		}
 		if !reverse {
-			visit(top*p.across, rows*p.across, buffer)
+			visit(top*p.across, count, laidOut)
 		}
 	}
 	if reverse && p.Pad != [2]int{} {

@@ -11,24 +11,17 @@ import (
 // output for each cell k of the window, with the offsets of the cell's first pixel and of the first output.
 func poolStep(name string, w Window, batch int, start func(*plan.Task), visit func(t *plan.Task, k float32, count, in, out int)) plan.Step {
 	down, across := w.Out()
-	spans := make([][2]int, w.Cols)
-	for j := range spans {
-		spans[j][0], spans[j][1] = w.span(j)
-	}
+	rows, cols := w.spans(0, w.Rows, w.Height, down), w.spans(1, w.Cols, w.Width, across)
 	return plan.Step{
 		Key: key(name, w), Rows: batch, Bulky: true, Cost: w.Rows * w.Cols * passCost(batch*down*across*w.Channels),
 		Run: func(t *plan.Task) {
 			start(t)
 			for sample := range t.Rows() {
-				for y := range down {
-					top := y*w.Stride[0] - w.Pad[0]
-					for i := max(0, -top); i < min(w.Rows, w.Height-top); i++ {
-						for j, span := range spans {
-							if lo, hi := span[0], span[1]; lo < hi {
-								in := ((sample*w.Height+top+i)*w.Width + lo*w.Stride[1] - w.Pad[1] + j) * w.Channels
-								visit(t, float32(i*w.Cols+j), hi-lo, in, ((sample*down+y)*across+lo)*w.Channels)
-							}
-						}
+				for k := range w.Rows * w.Cols {
+					i, j := k/w.Cols, k%w.Cols
+					for y, lo, hi := rows[i][0], cols[j][0], cols[j][1]; y < rows[i][1] && lo < hi; y++ {
+						in := ((sample*w.Height+y*w.Stride[0]-w.Pad[0]+i)*w.Width + lo*w.Stride[1] - w.Pad[1] + j) * w.Channels
+						visit(t, float32(k), hi-lo, in, ((sample*down+y)*across+lo)*w.Channels)
 					}
 				}
 			}

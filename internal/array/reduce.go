@@ -82,7 +82,15 @@ func (a Array) Max(axis int) Array {
 	}
 	return a.emit(With(a.Shape, axis, 1), plan.Step{
 		Key: key("Max", a.Shape, axis), In: values(a), Cost: passCost(a.Size()),
-		Run: func(t *plan.Task) { fold(kernel.Max, t, n, inner) },
+		Run: func(t *plan.Task) {
+			if inner > 1 {
+				fold(kernel.Max, t, n, inner)
+				return
+			}
+			for i := range t.Out[0] {
+				t.Out[0][i] = slices.Max(t.In[0][i*n:][:n])
+			}
+		},
 	})
 }
 

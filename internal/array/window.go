@@ -17,11 +17,13 @@ func (w Window) Out() (down, across int) {
 
 func (w Window) imageSize() int { return w.Height * w.Width * w.Channels }
 
-// span returns the places across, from lo up to hi, at which column j of the window lies inside the image.
-func (w Window) span(j int) (lo, hi int) {
-	_, across := w.Out()
-	lo = (max(0, w.Pad[1]-j) + w.Stride[1] - 1) / w.Stride[1]
-	return lo, min(across, (w.Width+w.Pad[1]-j+w.Stride[1]-1)/w.Stride[1])
+// spans returns, for each of the window's cells along an axis, the places from one up to another at which it lies inside the image.
+func (w Window) spans(axis, cells, size, places int) (spans [][2]int) {
+	pad, stride := w.Pad[axis], w.Stride[axis]
+	for i := range cells {
+		spans = append(spans, [2]int{(max(0, pad-i) + stride - 1) / stride, min(places, (size+pad-i+stride-1)/stride)})
+	}
+	return spans
 }
 
 // move copies a block from a to b or, in reverse, adds it from b to a.

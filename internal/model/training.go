@@ -65,7 +65,20 @@ func (t *Training) Scheduled(name string, schedule train.Schedule) *gorgonia.Nod
 	return input.Node
 }
 
-// Step makes one update. If the loss or a gradient is not finite, it changes nothing and says where that began.
+// Step makes one update with the cached graph for the key, or with a new one. If the loss or
+// a gradient is not finite, it changes nothing and says where that began.
+func Step[K comparable](graphs *Cache[K, *Training], key K, build func(K) (*Training, error),
+	b *datasets.Batch, at train.Clock, adam *nn.Adam,
+) (loss float64, err error) {
+	adam.Rate = at.Rate
+	err = graphs.With(key, build, func(t *Training) error {
+		loss, err = t.Step(b, at, adam)
+		return err
+	})
+	return loss, err
+}
+
+// Step is the function [Step] on one graph.
 func (t *Training) Step(b *datasets.Batch, at train.Clock, solver gorgonia.Solver) (float64, error) {
 	for _, s := range t.schedules {
 		s.input.Data[0] = float32(s.schedule.At(at.Progress()))

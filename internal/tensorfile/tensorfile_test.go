@@ -167,19 +167,6 @@ func TestSavePermissions(t *testing.T) {
 	assert.Equal(t, private, mode(saved))
 }
 
-func TestCleanRemovesOnlyTemporaryFiles(t *testing.T) {
-	dir := t.TempDir()
-	kept := []string{"m[1]", "m[1].backup", "m[1]2", "other" + tempMark + "A"}
-	for _, name := range append(kept, "m[1]"+tempMark+"A") {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o666))
-	}
-	require.NoError(t, Clean(filepath.Join(dir, "m[1]")))
-	assert.NoFileExists(t, filepath.Join(dir, "m[1]"+tempMark+"A"))
-	for _, name := range kept {
-		assert.FileExists(t, filepath.Join(dir, name))
-	}
-}
-
 func FuzzParse(f *testing.F) {
 	f.Add(written(f, sample()))
 	f.Add([]byte("\xff\xff\xff\xff\xff\xff\xff\xff{}"))

@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -10,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"github.com/x/apcn/internal/atomicfile"
 )
 
 // ownerName is the file that says which run a folder belongs to.
@@ -65,8 +65,5 @@ func (r *Run) Path(name string) string { return filepath.Join(r.Options.Dir, nam
 
 // WriteFile replaces a file in the output folder, whole or not at all.
 func (r *Run) WriteFile(name string, data []byte) error {
-	if err := atomic.WriteFile(r.Path(name), bytes.NewReader(data)); err != nil {
-		return err
-	}
-	return os.Chmod(r.Path(name), 0o644) // it was made as a private, temporary file
+	return atomicfile.WriteBytes(r.Path(name), data)
 }
