@@ -165,6 +165,19 @@ func values(y ...float64) func([][]float64) []float64 {
 func unchanged(x [][]float64) []float64 { return x[0] }
 
 func shapeRows() (rows []optest.Case) {
+	for _, sh := range []shape{{1, 1}, {3, 1, 5}, {2, 19, 6}, large} {
+		m, n := sh[len(sh)-2], sh[len(sh)-1]
+		rows = append(rows, optest.Case{
+			Name: name("Transpose", sh), Shape: append(slices.Clone(sh[:len(sh)-2]), n, m), Inputs: []optest.Input{optest.In(sh...)},
+			Build: func(s *nn.Scope, x nodes) node { return s.Transpose(x[0]) },
+			Want: func(x [][]float64) (y []float64) {
+				for i := range x[0] {
+					y = append(y, x[0][i/(m*n)*m*n+i%m*n+i/m%n])
+				}
+				return y
+			},
+		})
+	}
 	for _, c := range [][3]shape{{{}, {1, 1}, {1, 1}}, {{1}, {}, {}}, {{6}, {6, 1}, {6, 1}}, {{2, 3, 4}, {4, nn.Any}, {4, 6}}, {large, {nn.Any, 131}, {203, 131}}} {
 		rows = append(rows, optest.Case{
 			Name: name("Reshape", c[:2]), Inputs: optest.Shapes(c[0]), Shape: c[2], Want: unchanged,

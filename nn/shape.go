@@ -61,3 +61,6 @@ func (s *Scope) Broadcast(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 	}
 	return s.Check(op.Broadcast(x, shape))
 }
+
+// Transpose exchanges the last two axes of x.
+func (s *Scope) Transpose(x *gorgonia.Node) *gorgonia.Node { return s.Check(op.Transpose(x)) }

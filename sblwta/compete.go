@@ -29,8 +29,10 @@ func (p *Pass) Compete(s *nn.Scope, h *gorgonia.Node, units int) *gorgonia.Node 
 		noise := s.Logistic(append(shape[:last:last], shape[last]/2)...)
 		return s.Check(op.Compete(h, noise, s.Check(op.Reciprocal("the temperature", p.Temperature))))
 	}
-	blocks := s.Reshape(h, shape[0], nn.Any, units, shape[last]/units)
-	return s.Reshape(s.Mul(blocks, p.winners(s, blocks)), shape...)
+	// With the places last, each unit's values lie in one long run, however few blocks there are.
+	blocks := s.Reshape(s.Transpose(s.Reshape(h, shape[0], nn.Any, shape[last])), shape[0], 1, units, nn.Any)
+	won := s.Mul(blocks, p.winners(s, blocks))
+	return s.Reshape(s.Transpose(s.Reshape(won, shape[0], shape[last], nn.Any)), shape...)
 }
 
 // winners returns ξ for scores (B, places, units, blocks).

@@ -10,7 +10,7 @@ import (
 func onGrid(name string, g kernel.Grid, where Array, in []Array, visit func(t *plan.Task, patch, image, i int, x, y float32)) plan.Step {
 	patch, image := g.Rows*g.Cols*g.Channels, g.Height*g.Width*g.Channels
 	return plan.Step{
-		Key: key(name, g), In: values(append(in, where)...), Cost: where.Shape[0] * (200 + 6*patch),
+		Key: key(name, g), In: values(append(in, where)...), Cost: where.Shape[0] * (150 + 2*patch),
 		Run: func(t *plan.Task) {
 			centres := t.In[len(t.In)-1]
 			for i := range t.Rows() {

@@ -132,6 +132,9 @@ func (a Array) Permute(order []int) Array {
 func (a Array) swap(i, j, k int) Array {
 	shape := slices.Concat(a.Shape[:i], a.Shape[j:k], a.Shape[i:j], a.Shape[k:])
 	rows, cols, inner := Size(a.Shape[i:j]), Size(a.Shape[j:k]), Size(a.Shape[k:])
+	if rows == 1 || cols == 1 {
+		return a.Reshape(shape...)
+	}
 	if i == 0 && inner == 1 {
 		return a.Reshape(rows, cols).Transpose(0, rows).Reshape(shape...)
 	}

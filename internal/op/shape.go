@@ -109,3 +109,19 @@ func Broadcast(x *Node, shape []int) (*Node, error) {
 		func(x array.Array) array.Array { return x.Broadcast(to) },
 		func(dy array.Array) array.Array { return dy.SumTo(from) })
 }
+
+// Transpose exchanges the last two axes of x.
+func Transpose(x *Node) (*Node, error) {
+	second, err := Axis("Transpose: x", x, -2)
+	if err != nil {
+		return nil, err
+	}
+	shape, order := x.Shape(), make([]int, second+2)
+	for i := range order {
+		order[i] = i
+	}
+	slices.Reverse(order[second:])
+	slices.Reverse(shape[second:])
+	exchange := func(a array.Array) array.Array { return a.Permute(order) }
+	return linear("Transpose", shape, x, exchange, exchange)
+}
