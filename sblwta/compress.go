@@ -91,6 +91,9 @@ func (m *Model) Network() *packed.Network {
 		p := m.posterior(i)
 		weights, bias := slices.Clone(p.mean), slices.Clone(p.bias)
 		p.applyGates(weights, bias, p.chances(m.config.Threshold))
+		for j := 0; l.Centre != 0 && j < len(weights); j++ {
+			bias[j%len(bias)] -= float32(l.Centre) * weights[j]
+		}
 		n.Layers = append(n.Layers, packed.Layer{
 			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
 			Weights: weights, Bias: bias, Precision: packed.Precision{Bits: p.bits(weights)},

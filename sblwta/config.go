@@ -43,8 +43,12 @@ func Default(input prep.Spec, classes []string, hidden Stack) Config {
 
 // Paper returns the poster's model on some hidden layers, to which it adds the output layer.
 func Paper(input prep.Spec, classes []string, hidden Stack) Config {
+	layers := append(slices.Clone(hidden), Output(len(classes)))
+	if input.Kind == prep.Photo {
+		layers[0].Centre = 0.5
+	}
 	return Config{
-		Input: input, Classes: classes, Layers: append(slices.Clone(hidden), Output(len(classes))),
+		Input: input, Classes: classes, Layers: layers,
 		Prior:       Prior{Alpha: 1, Sigma: 1, Weights: 0.1, Gates: 0.1, ByGate: true},
 		Temperature: train.Linear(1, 0.5),
 		KL:          train.Ramp(0, 1, 0, 0.2),

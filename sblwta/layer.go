@@ -22,6 +22,9 @@ type Layer struct {
 	Pad    int `json:"pad,omitempty"`
 	// Pool follows a convolution's activation.
 	Pool packed.Pool `json:"pool,omitzero"`
+	// Centre is a typical value of the inputs, such as 0.5 for photographs. The layer learns
+	// around it, which is faster; a packed file has it as part of the bias.
+	Centre float64 `json:"centre,omitempty"`
 	// Weights says how much of the model the weights use.
 	Weights Weights `json:"weights,omitempty"`
 }
@@ -78,18 +81,26 @@ func (l Layer) Apply(s *nn.Scope, pass *Pass, x *gorgonia.Node) *gorgonia.Node {
 			return x
 		}
 		w, bias := pass.weights(s, l, x.Shape()[1])
-		return pass.activate(s, l, s.Linear(w, bias, x))
+		return pass.activate(s, l, s.Linear(w, l.centred(s, w, bias), x))
 	}
 	if !s.Want("Layer: the input of a convolution", x, nn.Any, nn.Any, nn.Any, nn.Any) {
 		return s.Failed()
 	}
 	channels := x.Shape()[3]
 	w, bias := pass.weights(s, l, l.Kernel*l.Kernel*channels)
-	y := pass.activate(s, l, s.Convolve(x, s.Reshape(w, l.Kernel, l.Kernel, channels, nn.Any), bias, 1, l.Pad))
+	y := pass.activate(s, l, s.Convolve(x, s.Reshape(w, l.Kernel, l.Kernel, channels, nn.Any), l.centred(s, w, bias), 1, l.Pad))
 	if l.Pool != (packed.Pool{}) {
 		y = nn.MaxPool(l.Pool).Apply(s, y)
 	}
 	return y
+}
+
+// centred returns the bias that makes the weights act on the inputs less the Centre.
+func (l Layer) centred(s *nn.Scope, w, bias *gorgonia.Node) *gorgonia.Node {
+	if l.Centre == 0 {
+		return bias
+	}
+	return s.Add(bias, s.Scale(s.Sum(w, 0), -l.Centre))
 }
 
 // Stack is a network of layers, in the scopes "0", "1", ….

@@ -60,10 +60,10 @@ func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia
 			ELBO:        &bayes.ELBO{Examples: examples, Weight: g.Scheduled("kl", c.KL)},
 			Prior:       c.Prior, Threshold: c.Threshold, Settled: settled,
 		}
-		loss := pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
 		if settled {
-			return loss
+			return pass.ELBO.Loss(s, s.CrossEntropy(m.applySettled(s, pass, g.Images.Node), g.Labels.Node))
 		}
+		loss := pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
 		return s.Add(loss, m.charges(s)...)
 	}
 }

@@ -39,6 +39,15 @@ type Pass struct {
 	Settled bool
 
 	drawn map[*gorgonia.Node][2]*gorgonia.Node // weights and bias, by the node of the mean
+	// narrowed, unless nil, stands in for [nn.Scope.Param] with a part of a larger parameter.
+	narrowed func(s *nn.Scope, name string, shape []int) *gorgonia.Node
+}
+
+func (p *Pass) param(s *nn.Scope, name string, init nn.Init, shape ...int) *gorgonia.Node {
+	if p.narrowed != nil {
+		return p.narrowed(s, name, shape)
+	}
+	return s.Param(name, init, shape...)
 }
 
 func (p *Pass) samples() bool { return p != nil && p.Temperature != nil }
@@ -55,7 +64,7 @@ const (
 // applied several times in one pass draws them once, and counts their KL once.
 func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node) {
 	columns := l.Units * l.Blocks
-	w, bias = s.Param(meanName, nn.FanIn(inputs, 1), inputs, columns), s.Param(biasName, nil, columns)
+	w, bias = p.param(s, meanName, nn.FanIn(inputs, 1), inputs, columns), p.param(s, biasName, nil, columns)
 	mean := w
 	if drawn, ok := p.drawn[mean]; ok {
 		return drawn[0], drawn[1]
@@ -67,7 +76,7 @@ func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node
 	gate := func(x, z *gorgonia.Node) *gorgonia.Node {
 		return s.Reshape(s.Mul(s.Reshape(x, nn.Any, l.Units, l.Blocks), s.Reshape(z, nn.Any, 1, l.Blocks)), x.Shape()...)
 	}
-	q := bayes.Gaussian{Mean: mean, LogSigma: s.Param(sigmaName, nn.Values(-5), inputs, columns)}
+	q := bayes.Gaussian{Mean: mean, LogSigma: p.param(s, sigmaName, nn.Values(-5), inputs, columns)}
 	if p.samples() {
 		w = q.Sample(s)
 	}
@@ -98,10 +107,10 @@ func (p *Pass) gates(s *nn.Scope, l Layer, inputs int) (z, chance *gorgonia.Node
 	if l.Kernel > 0 {
 		inputs = 1
 	}
-	q := bayes.Concrete{Logits: s.Param(gateName, nn.Normal(3, 0.1), inputs, l.Blocks), Temperature: p.Temperature}
+	q := bayes.Concrete{Logits: p.param(s, gateName, nn.Normal(3, 0.1), inputs, l.Blocks), Temperature: p.Temperature}
 	prior := bayes.StickBreaking{Alpha: cmp.Or(p.Prior.Alpha, 1), Sticks: bayes.Kumaraswamy{
-		LogA: s.Param("log_a", nn.Values(float32(math.Log(float64(l.Blocks)))), 1, l.Blocks),
-		LogB: s.Param("log_b", nil, 1, l.Blocks),
+		LogA: p.param(s, "log_a", nn.Values(float32(math.Log(float64(l.Blocks)))), 1, l.Blocks),
+		LogB: p.param(s, "log_b", nil, 1, l.Blocks),
 	}}
 	if !p.samples() || p.Settled {
 		z = s.Check(op.Map(kernel.Kept, gorgonia.Nodes{q.Logits}, float32(p.Threshold)))

@@ -40,3 +40,25 @@ func (a Array) LookupGrad(name string, table []int32, size int) Array {
 		},
 	})
 }
+
+// Take keeps the given indices of an axis other than the first. In reverse, it puts
+// the slices of a at those indices, which must differ, among zeros along an axis of size n.
+func (a Array) Take(reverse bool, axis, n int, indices []int) Array {
+	inner, size := Size(a.Shape[axis+1:]), len(indices)
+	if reverse {
+		size = n
+	}
+	return a.emit(With(a.Shape, axis, size), plan.Step{
+		Key: key("Take", a.Shape, reverse, axis, n, indices), In: values(a),
+		Run: func(t *plan.Task) {
+			all, some := t.In[0], t.Out[0]
+			if reverse {
+				all, some = some, all
+				clear(all)
+			}
+			for i, index := range indices {
+				move(reverse, len(all)/(n*inner), inner, view(all[index*inner:], n*inner), view(some[i*inner:], len(indices)*inner))
+			}
+		},
+	})
+}

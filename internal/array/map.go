@@ -33,10 +33,13 @@ func MapBlocks(f kernel.Formula, shape, outputs []int, args ...Array) []Array {
 	for _, n := range outputs {
 		blocks, sizes = append(blocks, n), append(sizes, n*size)
 	}
-	plain := slices.Max(blocks) == 1
+	plain, inPlace := slices.Max(blocks) == 1, 0
+	if plain {
+		inPlace = len(inputs)
+	}
 	outs := args[0].Builder.Add(plan.Step{
 		Key: key(sig.Name, shape), Rows: rowsOf(shape), Cost: passCost(size) * len(sig.Inputs),
-		In: values(inputs...), Shared: values(args[len(inputs):]...), Out: sizes,
+		In: values(inputs...), Shared: values(args[len(inputs):]...), Out: sizes, InPlace: inPlace,
 		Run: func(t *plan.Task) {
 			rows, cols := 1, len(t.Out[0])
 			if !plain {
@@ -75,7 +78,7 @@ func settings(list []float32, scalars [][]float32) []float32 {
 
 func add(a, b Array) Array {
 	return a.emit(a.Shape, plan.Step{
-		Key: key("Add", a.Shape), In: values(a, b), Adds: true,
+		Key: key("Add", a.Shape), In: values(a, b), Adds: true, InPlace: 2,
 		Run: func(t *plan.Task) {
 			sum, out := kernel.Flat(t.In[0]), kernel.Flat(t.Out[0])
 			for _, term := range t.In[1:] {

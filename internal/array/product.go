@@ -53,18 +53,29 @@ func MatMul(x, w Array, bias ...Array) Array {
 // Outer returns xᵀ·y, of shape (k, n), for x (…, k) and y (…, n): the sum of the rows' outer products.
 func Outer(x, y Array) Array {
 	k, n := x.last(), y.last()
-	return x.emit([]int{k, n}, plan.Step{
+	s := plan.Step{
 		Key: key("Outer", k, n), Family: key("Outer", k, n), Shared: values(x, y),
 		Grain: productGrain, Cost: productCost(k, n, x.Size()/k) + passCost(k*n),
-		Run: func(t *plan.Task) {
-			var sum kernel.View
-			for i := 0; i < len(t.Shared); i += 2 {
-				x, y := t.Shared[i], t.Shared[i+1]
-				kernel.Gemm(t.Rows(), n, len(y)/n, kernel.Strided{Data: x[t.Lo:], Row: 1, Col: k}, view(y, n), sum, view(t.Out[0], n))
-				sum = view(t.Out[0], n)
-			}
-		},
-	})
+	}
+	// multiply computes the rows and columns of the result from (i, j) on.
+	multiply := func(out kernel.View, pairs [][]float32, i, j, rows, cols int) {
+		var sum kernel.View
+		for ; len(pairs) > 0; pairs, sum = pairs[2:], out {
+			x, y := pairs[0], pairs[1]
+			kernel.Gemm(rows, cols, len(y)/n, kernel.Strided{Data: x[i:], Row: 1, Col: k}, view(y[j:], n), sum, out)
+		}
+	}
+	if n >= 3*k && n >= 4*columnBlock {
+		// Each task would read all of y, the larger, if it took rows.
+		s.Rows, s.Scatter, s.Grain = (n+columnBlock-1)/columnBlock, true, max(2, 512/k)
+		s.Run = func(t *plan.Task) {
+			left := t.Lo * columnBlock
+			multiply(view(t.Out[0][left:], n), t.Shared, 0, left, k, min(n, t.Hi*columnBlock)-left)
+		}
+	} else {
+		s.Run = func(t *plan.Task) { multiply(view(t.Out[0], n), t.Shared, t.Lo, 0, t.Rows(), n) }
+	}
+	return x.emit([]int{k, n}, s)
 }
 
 // BatchedMatMul multiplies each (m, k) matrix of a by the (k, n) matrix of b at the same leading indices.

@@ -125,3 +125,20 @@ func Transpose(x *Node) (*Node, error) {
 	exchange := func(a array.Array) array.Array { return a.Permute(order) }
 	return linear("Transpose", shape, x, exchange, exchange)
 }
+
+// Take keeps the given indices, in rising order, of the middle axis of x (outer, n, inner).
+func Take(x *Node, indices []int) (*Node, error) {
+	if err := Want("Take: x", x, Any, Any, Any); err != nil {
+		return nil, err
+	}
+	n, indices := x.Shape()[1], slices.Compact(slices.Clone(indices))
+	if len(indices) == 0 || !slices.IsSorted(indices) || indices[0] < 0 || indices[len(indices)-1] >= n {
+		return nil, fmt.Errorf("Take: x has shape %s, and the indices are %v", Format(x.Shape()), indices)
+	}
+	if len(indices) == n {
+		return x, nil
+	}
+	return linear(fmt.Sprint("Take", indices), array.With(x.Shape(), 1, len(indices)), x,
+		func(x array.Array) array.Array { return x.Take(false, 1, n, indices) },
+		func(dy array.Array) array.Array { return dy.Take(true, 1, n, indices) })
+}

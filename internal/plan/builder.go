@@ -8,7 +8,8 @@ type Value struct {
 	step     *step
 	readers  []*step // with repeats
 	kept     bool
-	local    bool // lives in the scratch of a worker, one tile at a time
+	local    bool   // lives in the scratch of a worker, one tile at a time
+	heir     *Value // the value that overwrites this one, in its memory
 	offset   int
 	data     []float32
 }
@@ -40,6 +41,8 @@ type Step struct {
 	Bulky bool
 	// Scatter gives Run its outputs whole, for a step whose rows are not theirs.
 	Scatter bool
+	// InPlace is the number of leading In of which any may share its memory with the first output.
+	InPlace int
 	// Scratch is the size of the working memory that Run needs.
 	Scratch int
 

@@ -27,29 +27,59 @@ func (l *layout) take(size, now, until int) (offset int) {
 	return offset
 }
 
+// inherit lets outputs take over the memory of values that the chain has done with, which is in cache.
+// A step that overwrites its operand also has the step before it, often a product, write straight to the
+// final place, and meet the cache misses while it has other work to do.
+func (c *chain) inherit(stages int) {
+	const large = 1024 // in a row: smaller values share the first of the worker's scratch well enough
+	ends := map[int][]*Value{}
+	var done []*Value
+	for i, s := range c.steps {
+		out := s.out[0]
+		fits := func(v *Value) bool { return v.size == out.size && v.heir == nil && !s.Scatter }
+		operands := s.In[:min(s.InPlace, len(s.In))]
+		if k := slices.IndexFunc(operands, func(v *Value) bool { return fits(v) && slices.Contains(ends[i], v) && v.private() }); k >= 0 {
+			operands[k].heir = out
+		} else if k := slices.IndexFunc(done, fits); k >= 0 && out.size >= large*c.rows {
+			done[k].heir = out
+		}
+		for _, v := range s.out {
+			if lastStage, lastStep := c.lifetime(v, stages); lastStage == stages-1-s.stage && !s.Scatter {
+				ends[lastStep] = append(ends[lastStep], v)
+			}
+		}
+		done = slices.Insert(done, 0, ends[i]...)
+	}
+}
+
 // place gives every output its memory, and returns the size of a worker's scratch.
 func place(stages []*stage) (scratch int) {
 	var arena layout
 	var values []*Value
+	placed := map[*Value]bool{}
 	for now, st := range stages {
 		for _, c := range st.chains {
+			c.inherit(len(stages))
 			var tile layout
 			own := 0
 			for i, s := range c.steps {
 				own = max(own, s.Scratch)
 				for _, v := range s.out {
-					lastStage, lastStep := now, i
-					for _, reader := range v.readers {
-						lastStage = max(lastStage, len(stages)-1-reader.stage)
-						lastStep = max(lastStep, slices.Index(c.steps, reader))
+					last := v
+					for last.heir != nil {
+						last = last.heir
 					}
-					if v.kept {
-						lastStage = len(stages)
+					if !placed[last] {
+						placed[last] = true
+						lastStage, lastStep := c.lifetime(last, len(stages))
+						if last.local = lastStage == now && !s.Scatter; last.local {
+							last.offset = tile.take(v.size/c.rows*c.tileRows(), i, lastStep)
+						} else {
+							last.offset = arena.take(v.size, now, lastStage)
+						}
 					}
-					if v.local = lastStage == now && !s.Scatter; v.local {
-						v.offset = tile.take(v.size/c.rows*c.tileRows(), i, lastStep)
-					} else {
-						v.offset, values = arena.take(v.size, now, lastStage), append(values, v)
+					if v.local, v.offset = last.local, last.offset; !v.local {
+						values = append(values, v)
 					}
 				}
 			}
@@ -61,4 +91,15 @@ func place(stages []*stage) (scratch int) {
 		v.data = memory[v.offset:][:v.size:v.size]
 	}
 	return scratch
+}
+
+// lifetime returns the last of the stages, and the last step of the chain, that need a value which the chain makes.
+func (c *chain) lifetime(v *Value, stages int) (lastStage, lastStep int) {
+	for _, s := range append(v.readers, v.step) {
+		lastStage, lastStep = max(lastStage, stages-1-s.stage), max(lastStep, slices.Index(c.steps, s))
+	}
+	if v.kept {
+		lastStage = stages
+	}
+	return lastStage, lastStep
 }

@@ -8,7 +8,7 @@ import (
 
 const (
 	// worthSharing is the cost below which work is done sooner than it is handed to another core.
-	worthSharing = 6000
+	worthSharing = 10000
 	// tileSize is about the number of elements of its widest value that a chain takes at a time.
 	tileSize = 4096
 )

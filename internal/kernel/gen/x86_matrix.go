@@ -46,7 +46,11 @@ func (x *x86) tileKernel(t tileShape) {
 		x.line("depth:")
 		x.tileStep(t, sum)
 		if t.rows > 1 {
+			x.op("PREFETCHT1", "64(SI)") // for the tiles below, if A is transposed
 			x.op("PREFETCHT1", "(R13)")
+			for line := range (t.vectors*x.lanes + 15) / 16 {
+				x.op("PREFETCHT0", fmt.Sprintf("%d(DI)(R12*4)", 64*line))
+			}
 			x.op("ADDQ", "R12", "R13")
 		}
 		x.op("ADDQ", "R11", "SI")
