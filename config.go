@@ -59,9 +59,9 @@ func Paper(input prep.Spec) Config {
 			Policy:  build.Learned,
 			Offsets: true,
 		},
-		Loss:       build.Weights{Prediction: 1, Reference: 20, Policy: 0.001, Task: 1, Final: 40, Edge: 0.01},
-		Noise:      train.Linear(0.03, 0.005),
-		PolicyRate: 0.03,
+		Loss:       build.Weights{Prediction: 0.3, Reference: 20, Policy: 0.001, Task: 1, Final: 40, Edge: 0.01},
+		Noise:      train.Linear(0.02, 0.002),
+		PolicyRate: 0.01,
 		Clip:       100,
 	}
 }

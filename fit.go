@@ -14,14 +14,14 @@ import (
 )
 
 // Fit trains the model from its present weights; see [train.Run] for checkpoints and cancellation.
-// The options need only Epochs: batches hold 128 images, and the rate warms up and then falls to 0.
+// The options need only Epochs: batches hold 64 images, and the rate warms up and then falls to 0.
 func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
 	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
 		return nil, fmt.Errorf("apcn: %w", err)
 	}
-	o.BatchSize = cmp.Or(o.BatchSize, model.BatchSize)
+	o.BatchSize = cmp.Or(o.BatchSize, 64)
 	if len(o.Rate) == 0 {
-		o.Rate = train.WarmupDecay(1e-3, 0.03)
+		o.Rate = train.WarmupDecay(2.5e-3, 0.05)
 	}
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]

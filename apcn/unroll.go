@@ -3,6 +3,7 @@ package apcn
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"gorgonia.org/gorgonia"
 
@@ -45,6 +46,7 @@ func (n Network) Unroll(s *nn.Scope, images *gorgonia.Node, pass Pass) Trace {
 		return Trace{}
 	}
 	u := &unroller{Network: n, Pass: pass, s: s, batch: shape[0], first: &Step{Location: whole.Centre}}
+	u.tiling = sync.OnceValue(func() *tiling { return newTiling(n.Levels, [2]int{shape[2], shape[1]}) })
 	if pass.First != nil && s.Want("Pass.First", pass.First, u.batch, 2) {
 		u.first.Location = pass.First
 	}
@@ -67,10 +69,11 @@ func (n Network) Unroll(s *nn.Scope, images *gorgonia.Node, pass Pass) Trace {
 type unroller struct {
 	Network
 	Pass
-	s     *nn.Scope
-	batch int
-	first *Step
-	blind bool
+	s      *nn.Scope
+	batch  int
+	first  *Step
+	blind  bool
+	tiling func() *tiling
 }
 
 // program is a level at work in one frame: its networks, and what the levels above have done.

@@ -2,6 +2,7 @@ package sblwta
 
 import (
 	"fmt"
+	"math"
 
 	"gorgonia.org/gorgonia"
 
@@ -25,9 +26,10 @@ func (p *Pass) Compete(s *nn.Scope, h *gorgonia.Node, units int) *gorgonia.Node 
 	}
 	if units == 2 && p.samples() {
 		// Between two units only the difference matters, and that of two Gumbel draws is one logistic draw.
-		p.winnerKL(s, s.Check(op.CompeteKL(h)))
+		p.winnerKL(s, s.Check(op.CompeteKL(p.contrasted(s, h, 1))))
 		noise := s.Logistic(append(shape[:last:last], shape[last]/2)...)
-		return s.Check(op.Compete(h, noise, s.Check(op.Reciprocal("the temperature", p.Temperature))))
+		sharpness := s.Check(op.Reciprocal("the temperature", p.Temperature))
+		return s.Check(op.Compete(h, p.contrasted(s, noise, -1), p.contrasted(s, sharpness, 1)))
 	}
 	// With the places last, each unit's values lie in one long run, however few blocks there are.
 	blocks := s.Reshape(s.Transpose(s.Reshape(h, shape[0], nn.Any, shape[last])), shape[0], 1, units, nn.Any)
@@ -40,9 +42,17 @@ func (p *Pass) winners(s *nn.Scope, scores *gorgonia.Node) *gorgonia.Node {
 	if !p.samples() {
 		return s.Check(op.Winner(scores, 2))
 	}
-	q := bayes.GumbelSoftmax{Logits: scores, Temperature: p.Temperature, Axis: 2}
+	q := bayes.GumbelSoftmax{Logits: p.contrasted(s, scores, 1), Temperature: p.Temperature, Axis: 2}
 	p.winnerKL(s, q.KL(s))
 	return q.Sample(s)
+}
+
+// contrasted multiplies x by a power of the Contrast.
+func (p *Pass) contrasted(s *nn.Scope, x *gorgonia.Node, power float64) *gorgonia.Node {
+	if p.Contrast == 0 || p.Contrast == 1 {
+		return x
+	}
+	return s.Scale(x, math.Pow(p.Contrast, power))
 }
 
 func (p *Pass) winnerKL(s *nn.Scope, kl *gorgonia.Node) {

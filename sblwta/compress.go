@@ -80,6 +80,22 @@ func (p posterior) bits(weights []float32) int {
 	return int(math.Ceil(sum / max(1, kept)))
 }
 
+// precision returns how the kept weights are stored. A typical deviation is the one whose inverse square is the mean of
+// theirs: the loss rises with a weight's squared error over its variance, so the most certain weights count most.
+func (p posterior) precision(weights []float32, step float64) packed.Precision {
+	var sum, kept, largest float64
+	for i, w := range weights {
+		if w != 0 && p.logSigma != nil {
+			sum, kept, largest = sum+math.Exp(-2*float64(p.logSigma[i])), kept+1, max(largest, math.Abs(float64(w)))
+		}
+	}
+	// A step too fine for the file's integers would save nothing anyway.
+	if step *= math.Sqrt(kept / sum); !(step > largest/(1<<12)) {
+		return packed.Precision{Bits: p.bits(weights)}
+	}
+	return packed.Precision{Step: packed.Precision{Bits: 4}.Round(float32(step))}
+}
+
 // Network returns the deterministic network that the posterior stands for: the means of the weights, zero
 // where a gate is below the threshold, with the precision that each layer's variances call for.
 // It is not yet rounded to that precision, and still has its dead blocks.
@@ -96,7 +112,7 @@ func (m *Model) Network() *packed.Network {
 		}
 		n.Layers = append(n.Layers, packed.Layer{
 			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
-			Weights: weights, Bias: bias, Precision: packed.Precision{Bits: p.bits(weights)},
+			Weights: weights, Bias: bias, Precision: p.precision(weights, m.config.Step),
 		})
 	}
 	return n

@@ -21,6 +21,8 @@ type Config struct {
 	// Temperature is that of the gates and winners over a run, and KL a factor on all KL terms.
 	Temperature train.Schedule `json:"temperature"`
 	KL          train.Schedule `json:"kl"`
+	// Contrast is [Pass.Contrast].
+	Contrast float64 `json:"contrast,omitempty"`
 	// Threshold is τ: a gate whose probability is below it is omitted.
 	Threshold float64 `json:"threshold"`
 	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
@@ -29,6 +31,9 @@ type Config struct {
 	// Cut is the share of a run after which the gates are settled at the Threshold, and the rest is fine-tuning.
 	// With 1, the gates learn to the end.
 	Cut float64 `json:"cut"`
+	// Step, unless zero, stores a layer's weights as whole multiples of Step times their typical deviation.
+	// That makes a far smaller file than the poster's rule, which gives floating-point numbers fewer significand bits.
+	Step float64 `json:"step,omitempty"`
 	// GateRate and SigmaRate multiply the learning rate of the gates and sticks, and of the weights' deviations.
 	GateRate  float64 `json:"gate_rate"`
 	SigmaRate float64 `json:"sigma_rate"`
@@ -36,9 +41,12 @@ type Config struct {
 	Seed uint64 `json:"seed"`
 }
 
-// Default returns the configuration that the library recommends for some hidden layers, to which it adds the output layer.
+// Default returns the configuration that the library recommends for some hidden layers, to which it adds the
+// output layer. It prunes harder than [Paper], and rounds the weights to uniform steps, for a smaller file.
 func Default(input prep.Spec, classes []string, hidden Stack) Config {
-	return Paper(input, classes, hidden)
+	c := Paper(input, classes, hidden)
+	c.Prior.Weights, c.Prior.Gates, c.Step = 0.15, 0.15, 2
+	return c
 }
 
 // Paper returns the poster's model on some hidden layers, to which it adds the output layer.
@@ -49,10 +57,10 @@ func Paper(input prep.Spec, classes []string, hidden Stack) Config {
 	}
 	return Config{
 		Input: input, Classes: classes, Layers: layers,
-		Prior:       Prior{Alpha: 1, Sigma: 1, Weights: 0.1, Gates: 0.1, ByGate: true},
+		Prior:       Prior{Alpha: 1, Sigma: 1, Weights: 0.03, Gates: 0.05, ByGate: true},
 		Temperature: train.Linear(1, 0.5),
 		KL:          train.Ramp(0, 1, 0, 0.2),
-		Threshold:   0.5, Cut: 0.7,
+		Contrast:    4, Threshold: 0.5, Cut: 0.7,
 		GateRate: 30, SigmaRate: 10,
 	}
 }
@@ -98,8 +106,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("Keep is %v, want a count of at least 0 for at most each of the %d layers", c.Keep, len(c.Layers))
 	}
 	p := c.Prior
-	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
-		return fmt.Errorf("Prior is %+v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.GateRate, c.SigmaRate)
+	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.Contrast, c.Step, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Prior is %+v, Contrast %v, Step %v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.Contrast, c.Step, c.GateRate, c.SigmaRate)
 	}
 	return nil
 }

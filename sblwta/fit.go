@@ -22,7 +22,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	}
 	o.BatchSize, o.Metric = cmp.Or(o.BatchSize, model.BatchSize), cmp.Or(o.Metric, "error")
 	if len(o.Rate) == 0 {
-		o.Rate = train.Ramp(1e-3, 0, min(0.7, m.config.Cut), 1)
+		o.Rate = train.Ramp(2e-3, 0, min(0.7, m.config.Cut), 1)
 	}
 	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
 	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate})}, set, o)

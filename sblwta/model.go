@@ -58,7 +58,7 @@ func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia
 		pass := &Pass{
 			Temperature: g.Scheduled("temperature", c.Temperature),
 			ELBO:        &bayes.ELBO{Examples: examples, Weight: g.Scheduled("kl", c.KL)},
-			Prior:       c.Prior, Threshold: c.Threshold, Settled: settled,
+			Prior:       c.Prior, Contrast: c.Contrast, Threshold: c.Threshold, Settled: settled,
 		}
 		if settled {
 			return pass.ELBO.Loss(s, s.CrossEntropy(m.applySettled(s, pass, g.Images.Node), g.Labels.Node))

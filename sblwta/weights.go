@@ -30,6 +30,9 @@ type Prior struct {
 type Pass struct {
 	// Temperature, a positive scalar, makes the pass sample weights, gates and winners.
 	Temperature *gorgonia.Node
+	// Contrast, unless zero, makes the winners' probabilities softmax(Contrast·h). That is the poster's model with
+	// its activations in other units. Newly made weights give activations too small to tell the units apart.
+	Contrast float64
 	// ELBO, unless nil, receives the KL terms of a pass that samples.
 	ELBO  *bayes.ELBO
 	Prior Prior

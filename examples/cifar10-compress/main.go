@@ -9,6 +9,7 @@ import (
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/compressing"
+	"github.com/x/apcn/prep"
 	"github.com/x/apcn/sblwta"
 	"github.com/x/apcn/train"
 )
@@ -22,12 +23,16 @@ var experiment = compressing.Experiment{
 	Presets: map[string]map[string]compressing.Recipe{
 		"paper": {
 			"convnet": {
-				Config: sblwta.Paper,
-				Options: train.Options{
-					Epochs: 50, BatchSize: 128, Rate: train.Ramp(1e-3, 0, 0.7, 1),
-					Augment: train.Augment{Shift: 2, Flip: true}, Validation: 0.05,
+				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
+					c := sblwta.Paper(input, classes, hidden)
+					c.Prior.Weights, c.Prior.Gates, c.Contrast, c.Cut = 0.01, 0.01, 8, 0.15
+					return c
 				},
-				Keep: map[int][]int{2: {0, 0, 0, 0, 0}, 4: {0, 0, 0, 0, 0}},
+				Options: train.Options{
+					Epochs: 90, Rate: train.Ramp(1e-3, 0, 0.15, 1),
+					Augment: train.Augment{Shift: 3, Flip: true}, Validation: 0.02,
+				},
+				Keep: map[int][]int{2: {20, 21}, 4: {10, 10}},
 			},
 		},
 	},

@@ -21,7 +21,7 @@ var experiment = parsing.Experiment{
 	Presets: map[string]parsing.Recipe{
 		"paper": {
 			Config:  apcn.Paper,
-			Options: train.Options{Epochs: 80, BatchSize: 128, Rate: train.WarmupDecay(1e-3, 0.03), Validation: 0.05},
+			Options: train.Options{Epochs: 6, Validation: 0.05},
 		},
 	},
 }

@@ -19,7 +19,7 @@ var experiment = parsing.Experiment{
 	Presets: map[string]parsing.Recipe{
 		"paper": {
 			Config:  apcn.Paper,
-			Options: train.Options{Epochs: 110, BatchSize: 128, Rate: train.WarmupDecay(1e-3, 0.03), Validation: 0.05},
+			Options: train.Options{Epochs: 8, Validation: 0.05},
 		},
 	},
 }

@@ -57,9 +57,21 @@ func Outer(x, y Array) Array {
 		Key: key("Outer", k, n), Family: key("Outer", k, n), Shared: values(x, y),
 		Grain: productGrain, Cost: productCost(k, n, x.Size()/k) + passCost(k*n),
 	}
+	if m := x.Size() / k; m < fewRows {
+		s.Family, s.Scratch = key("Outer of few rows", k, n), m*(k+n)
+	}
 	// multiply computes the rows and columns of the result from (i, j) on.
-	multiply := func(out kernel.View, pairs [][]float32, i, j, rows, cols int) {
-		var sum kernel.View
+	multiply := func(out kernel.View, t *plan.Task, i, j, rows, cols int) {
+		pairs, sum := t.Shared, kernel.View{}
+		if len(t.Scratch) > 0 && len(pairs) > 2 {
+			// Each term would make a pass over the result for little arithmetic, so stack them first.
+			depth := len(t.Scratch) / (k + n)
+			xs, ys := t.Scratch[:0], t.Scratch[depth*k:depth*k]
+			for ; len(pairs) > 0; pairs = pairs[2:] {
+				xs, ys = append(xs, pairs[0]...), append(ys, pairs[1]...)
+			}
+			pairs = [][]float32{xs, ys}
+		}
 		for ; len(pairs) > 0; pairs, sum = pairs[2:], out {
 			x, y := pairs[0], pairs[1]
 			kernel.Gemm(rows, cols, len(y)/n, kernel.Strided{Data: x[i:], Row: 1, Col: k}, view(y[j:], n), sum, out)
@@ -70,10 +82,10 @@ func Outer(x, y Array) Array {
 		s.Rows, s.Scatter, s.Grain = (n+columnBlock-1)/columnBlock, true, max(2, 512/k)
 		s.Run = func(t *plan.Task) {
 			left := t.Lo * columnBlock
-			multiply(view(t.Out[0][left:], n), t.Shared, 0, left, k, min(n, t.Hi*columnBlock)-left)
+			multiply(view(t.Out[0][left:], n), t, 0, left, k, min(n, t.Hi*columnBlock)-left)
 		}
 	} else {
-		s.Run = func(t *plan.Task) { multiply(view(t.Out[0], n), t.Shared, t.Lo, 0, t.Rows(), n) }
+		s.Run = func(t *plan.Task) { multiply(view(t.Out[0], n), t, t.Lo, 0, t.Rows(), n) }
 	}
 	return x.emit([]int{k, n}, s)
 }
