@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/x/apcn/internal/array"
+	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/optest"
 	"github.com/x/apcn/internal/plan"
 )
@@ -102,6 +103,39 @@ func TestAlongEachAxis(t *testing.T) {
 					return 0
 				}
 				return line[i-1]
+			})
+		}
+	}
+}
+
+func TestSumsOfOuterProducts(t *testing.T) {
+	// Results that are shared out by rows and by columns; terms of few rows, which are stacked, of many, and of both.
+	for _, size := range [][2]int{{1, 1}, {130, 67}, {1, 512}, {100, 700}} {
+		for _, terms := range [][]int{{1}, {16}, {1, 15, 4}, {17, 16}, {2, 20, 3, 16}} {
+			k, n, starts := size[0], size[1], []int{0}
+			for i, rows := range terms {
+				starts = append(starts, starts[i]+rows)
+			}
+			check(t, []int{starts[len(terms)], k + n}, size[:], func(both array.Array) (sum array.Array) {
+				for i := range terms {
+					rows := both.Slice(0, starts[i], starts[i+1])
+					if term := array.Outer(rows.Slice(1, 0, k), rows.Slice(1, k, k+n)); i == 0 {
+						sum = term
+					} else {
+						sum = array.Map(kernel.Add, sum, term)
+					}
+				}
+				return sum
+			}, func(both []float64) []float64 {
+				sum := make([]float64, k*n)
+				for row := range slices.Chunk(both, k+n) {
+					for i, x := range row[:k] {
+						for j, y := range row[k:] {
+							sum[i*n+j] += x * y
+						}
+					}
+				}
+				return sum
 			})
 		}
 	}

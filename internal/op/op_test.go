@@ -223,3 +223,29 @@ func TestWinnerAndCumSum(t *testing.T) {
 		row("CumSum", x, func(x *op.Node) (*op.Node, error) { return op.CumSum(x, false) }, 1, 5, 9, 2, 6, 5),
 		row("CumSum backward", x, func(x *op.Node) (*op.Node, error) { return op.CumSum(x, true) }, 9, 8, 4, 5, 3, -1))
 }
+
+func TestTake(t *testing.T) {
+	for _, c := range []struct{ shape, indices []int }{
+		{[]int{1, 2, 1}, []int{1}},
+		{[]int{5, 7, 1}, []int{0, 2, 6}},
+		{[]int{3, 4, 19}, []int{1, 2}},
+		{[]int{2, 3, 2}, []int{0, 1, 2}},
+		{[]int{150, 9, 67}, []int{0, 3, 4, 7, 8}},
+	} {
+		shape := array.With(c.shape, 1, len(c.indices))
+		optest.Run(t, optest.Case{
+			Name: fmt.Sprint(c), Inputs: optest.Shapes(c.shape), Shape: shape,
+			Build: func(s *nn.Scope, x gorgonia.Nodes) *op.Node { return s.Check(op.Take(x[0], c.indices)) },
+			Want: func(x [][]float64) []float64 {
+				return optest.Tabulate(shape, func(at []int) float64 {
+					return x[0][optest.Offset(c.shape, array.With(at, 1, c.indices[at[1]]))]
+				})
+			},
+		})
+	}
+	x := nn.NewStore(1).Bind(nil).Constant([]int{2, 3, 1})
+	for _, indices := range [][]int{nil, {-1}, {3}, {2, 1}} {
+		_, err := op.Take(x, indices)
+		require.ErrorContains(t, err, fmt.Sprint("x has shape (2, 3, 1), and the indices are ", indices))
+	}
+}

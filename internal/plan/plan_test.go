@@ -37,19 +37,19 @@ func term(salt, i int, in []float32, shared [][]float32) float32 {
 func step(salt, rows, outs int, scatter bool, in, shared []*plan.Value) plan.Step {
 	return plan.Step{
 		Key: fmt.Sprint("step ", salt, scatter), Rows: rows, Scatter: scatter, In: in, Shared: shared,
-		Out: slices.Repeat([]int{size}, outs), Scratch: len(in) + 1,
+		Out: slices.Repeat([]int{size}, outs), Scratch: len(in) + 1, InPlace: min(salt, len(in)),
 		Run: func(t *plan.Task) {
 			groups := len(t.Scratch) / (len(in) + 1)
-			for k, out := range t.Out {
-				for j := range t.Rows() * size / rows {
-					i, at := t.Lo*size/rows+j, j
-					if scatter {
-						i = size - 1 - i
-						at = i
-					}
-					for p, x := range t.In {
-						t.Scratch[p] = x[j]
-					}
+			for j := range t.Rows() * size / rows {
+				i, at := t.Lo*size/rows+j, j
+				if scatter {
+					i = size - 1 - i
+					at = i
+				}
+				for p, x := range t.In {
+					t.Scratch[p] = x[j]
+				}
+				for k, out := range t.Out {
 					out[at] = 0
 					for g := range groups {
 						out[at] += term(salt+k, i, t.Scratch[g*len(in):][:len(in)], t.Shared[g*len(shared):][:len(shared)])
@@ -61,12 +61,13 @@ func step(salt, rows, outs int, scatter bool, in, shared []*plan.Value) plan.Ste
 }
 
 func sum(rows int, terms ...*plan.Value) plan.Step {
-	return plan.Step{Key: "sum", Rows: rows, In: terms, Out: []int{size}, Adds: true, Run: func(t *plan.Task) {
-		clear(t.Out[0])
-		for _, in := range t.In {
+	return plan.Step{Key: "sum", Rows: rows, In: terms, Out: []int{size}, Adds: true, InPlace: 2, Run: func(t *plan.Task) {
+		total := t.In[0]
+		for _, in := range t.In[1:] {
 			for i, x := range in {
-				t.Out[0][i] += x
+				t.Out[0][i] = total[i] + x
 			}
+			total = t.Out[0]
 		}
 	}}
 }
@@ -75,6 +76,7 @@ func sum(rows int, terms ...*plan.Value) plan.Step {
 type graph struct {
 	plan.Builder
 	random         *rand.Rand
+	rows           int // of most steps
 	inputs, values []*plan.Value
 	steps          []plan.Step
 	outs           [][]*plan.Value
@@ -105,7 +107,7 @@ func (g *graph) tree(depth int, rows func() int) *plan.Value {
 	default:
 		// Operands from anywhere leave most terms with no reader but their sum.
 		operands := []*plan.Value{g.values[g.random.IntN(len(g.values))], g.inputs[g.random.IntN(len(g.inputs))]}
-		s := step(family, []int{60, 7}[family], 1, false, operands[family:][:1], operands[1-family:][:1])
+		s := step(family, []int{g.rows, 7}[family], 1, false, operands[family:][:1], operands[1-family:][:1])
 		s.Family = s.Key
 		return g.add(s)[0]
 	}
@@ -113,10 +115,10 @@ func (g *graph) tree(depth int, rows func() int) *plan.Value {
 
 func randomGraph(seed uint64) *graph {
 	r := rand.New(rand.NewPCG(seed, 0))
-	g := &graph{random: r}
+	g := &graph{random: r, rows: []int{60, 4, 1}[seed%3]} // long rows inherit the memory of dead values
 	g.inputs = []*plan.Value{g.Input(size), g.Input(size), g.Input(size)}
 	g.values = slices.Clone(g.inputs)
-	rows := func() int { return []int{60, 60, 60, 60, 60, 7, 1, size}[r.IntN(8)] }
+	rows := func() int { return []int{g.rows, g.rows, g.rows, g.rows, g.rows, 7, 1, size}[r.IntN(8)] }
 	for range 1 + r.IntN(16) {
 		switch r.IntN(8) {
 		case 0, 1:
@@ -152,7 +154,7 @@ func (g *graph) naive() map[*plan.Value][]float32 {
 }
 
 func TestRandomGraphsMatchANaiveEvaluation(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(300) {
 		g := randomGraph(seed)
 		results := append(g.pick(g.random.IntN(4)), g.values[len(g.values)-1])
 		workers := []int{1, 2, 3, 8}[seed%4]
