@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"reflect"
 )
 
 // MaxPixels is the most pixels that an image may have.
@@ -32,14 +33,16 @@ func (s Spec) ApplyBytes(dst []uint8, img image.Image) error {
 	if len(dst) != s.Shape.Size() {
 		return fmt.Errorf("prep: dst has %d values, but shape %v takes %d", len(dst), s.Shape, s.Shape.Size())
 	}
-	kind := s.Kind
-	if p, ok := img.(Prepared); ok {
-		if img = p.Image; img != nil && img.Bounds().Size() == s.Shape.point() {
-			kind = Photo
-		}
+	p, prepared := img.(Prepared)
+	if prepared {
+		img = p.Image
 	}
-	if img == nil {
+	if v := reflect.ValueOf(img); img == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return errors.New("prep: the image is nil")
+	}
+	kind := s.Kind
+	if prepared && img.Bounds().Size() == s.Shape.point() {
+		kind = Photo
 	}
 	if img.Bounds().Empty() {
 		return fmt.Errorf("prep: the image is empty: its bounds are %v", img.Bounds())
