@@ -49,14 +49,18 @@ const (
 	Learned Policy = "learned"
 	// Fixed locations are learned, but the same for every image.
 	Fixed Policy = "fixed"
-	// Tiling locations are spread out evenly, and never change.
+	// Tiling locations cover as much of the image as they can, from the middle outwards, and never change.
 	Tiling Policy = "tiling"
 	// Random locations are drawn uniformly, such that a look stays inside its frame.
 	Random Policy = "random"
 )
 
-// maxGlimpses bounds the size of an unrolled graph.
-const maxGlimpses = 1024
+const (
+	// maxGlimpses bounds the size of an unrolled graph.
+	maxGlimpses = 1024
+	// maxUnits is the side of the largest square matrix that a store holds.
+	maxUnits = 1 << 15
+)
 
 // Validate reports what is wrong with the description, if anything.
 func (n Network) Validate() error {
@@ -67,6 +71,9 @@ func (n Network) Validate() error {
 	for i, l := range n.Levels {
 		if min(l.Steps, l.Size, l.Units) < 1 {
 			return fmt.Errorf("Levels[%d] is %+v, want Steps, Size and Units of at least 1", i, l)
+		}
+		if l.Units > maxUnits {
+			return fmt.Errorf("Levels[%d] has %d Units, more than the limit of %d", i, l.Units, maxUnits)
 		}
 		if i > 0 && l.Size > n.Levels[i-1].Size {
 			return fmt.Errorf("Levels[%d] looks at %d × %[2]d pixels, more than the %d × %[3]d of its frame", i, l.Size, n.Levels[i-1].Size)

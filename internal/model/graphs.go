@@ -29,7 +29,8 @@ var building sync.Mutex
 func (g *Graph) Build(store *nn.Store, batch int, shape prep.Shape, add func() (gorgonia.Nodes, error)) (err error) {
 	building.Lock()
 	defer building.Unlock()
-	g.bind(store, batch, shape)
+	g.Scope = store.Bind(nil)
+	g.Images, g.Labels = g.Scope.Input("images", batch, shape.Height, shape.Width, shape.Channels), g.Scope.Input("labels", batch)
 	keep, err := add()
 	if g.Scope.Err() != nil {
 		return g.Scope.Err()
@@ -39,11 +40,6 @@ func (g *Graph) Build(store *nn.Store, batch int, shape prep.Shape, add func() (
 	}
 	g.Machine, err = vm.New(g.Scope.Graph(), vm.Keep(keep...))
 	return err
-}
-
-func (g *Graph) bind(store *nn.Store, batch int, shape prep.Shape) {
-	g.Scope = store.Bind(nil)
-	g.Images, g.Labels = g.Scope.Input("images", batch, shape.Height, shape.Width, shape.Channels), g.Scope.Input("labels", batch)
 }
 
 // Run runs the graph on a batch, with the noise of the given step.

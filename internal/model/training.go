@@ -44,8 +44,10 @@ func NewTraining(store *nn.Store, batch int, shape prep.Shape, loss func(*Traini
 func Declare(store *nn.Store, shape prep.Shape, loss func(*Training) *gorgonia.Node) error {
 	building.Lock()
 	defer building.Unlock()
-	var t Training
-	t.bind(store, 1, shape)
+	s := store.Bind(nil)
+	// The images get no memory: their shape may be the claim of a file that is yet to be checked.
+	images := nn.Input{Node: s.Broadcast(s.Scalar(0), 1, shape.Height, shape.Width, shape.Channels)}
+	t := Training{Graph: Graph{Scope: s, Images: images, Labels: s.Input("labels", 1)}}
 	if loss(&t); t.Scope.Err() != nil {
 		return t.Scope.Err()
 	}

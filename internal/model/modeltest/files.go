@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +53,23 @@ func (k Kind[M]) wrongFiles(t *testing.T) {
 		_, err = k.Open(path)
 		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, err, path)
+	}
+
+	// A configuration that claims huge sizes is refused before they are allocated.
+	for _, field := range []string{"height|width", "units", "blocks", "size", "kernel", "pad", "option", "bottleneck"} {
+		for _, claim := range []string{"16384", "1000000000"} {
+			parsed, err := tensorfile.Parse(file)
+			require.NoError(t, err)
+			tensors, err := parsed.Tensors()
+			require.NoError(t, err)
+			parsed.Meta["config"] = regexp.MustCompile(`("(?:`+field+`)":)\d+`).ReplaceAllString(parsed.Meta["config"], "${1}"+claim)
+			require.NoError(t, tensorfile.Save(path, tensors, parsed.Meta))
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err = k.Open(path) // some models have no use for the field, or suit any size
+			runtime.ReadMemStats(&after)
+			require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(32<<20), "bytes allocated when %s is %s, with the error %v", field, claim, err)
+		}
 	}
 
 	// A cut or a changed bit anywhere is an error, or leaves the same weights.
