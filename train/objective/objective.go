@@ -37,7 +37,8 @@ type Model struct {
 	Input prep.Shape
 	// Loss builds the scalar that training lowers. It must use every parameter of the store.
 	Loss func(Graph) *gorgonia.Node
-	// Score builds a figure for each image, (B), whose mean over a set is its score. Without it there is no validation.
+	// Score builds a figure for each image, (B), whose mean over a set is its score. It may use only
+	// parameters that Loss uses. A run with validation needs it.
 	Score func(Graph) *gorgonia.Node
 	// Adam, unless nil, holds the optimiser's settings. The run's schedule sets its Rate.
 	Adam *nn.Adam
@@ -65,10 +66,13 @@ func (g Graph) Scheduled(name string, schedule train.Schedule) *gorgonia.Node {
 	return g.training.Scheduled(name, schedule)
 }
 
-// New makes the model's parameters, and returns its learner, or the first mistake in its Loss.
+// New makes the model's parameters, and returns its learner, or the first mistake in its Loss or Score.
 func New(m Model) (train.Learner, error) {
 	if m.Params == nil || m.Loss == nil {
 		return nil, errors.New("objective: Params or Loss is nil")
+	}
+	if err := m.Input.Validate(); err != nil {
+		return nil, fmt.Errorf("objective: Input: %w", err)
 	}
 	if m.Adam == nil {
 		m.Adam = &nn.Adam{}
@@ -76,6 +80,15 @@ func New(m Model) (train.Learner, error) {
 	l := &learner{m: m}
 	if err := model.Declare(m.Params, m.Input, l.loss); err != nil {
 		return nil, fmt.Errorf("objective: %w", err)
+	}
+	if m.Score != nil {
+		// A parameter that only Score made would never be trained, and no checkpoint with it could be resumed.
+		trial := &learner{m: m}
+		trial.m.Params = m.Params.WithSeed(0)
+		trial.m.Params.Seal()
+		if _, err := trial.newScorer(1); err != nil {
+			return nil, fmt.Errorf("objective: Score: %w", err)
+		}
 	}
 	return l, nil
 }
@@ -92,7 +105,9 @@ type scorer struct {
 }
 
 func (l *learner) loss(t *model.Training) *gorgonia.Node {
-	return l.m.Loss(Graph{t.Scope, t.Images.Node, t.Labels.Node, t})
+	loss := l.m.Loss(Graph{t.Scope, t.Images.Node, t.Labels.Node, t})
+	t.Scope.Want("the result of Loss", loss)
+	return loss
 }
 
 func (l *learner) newTraining(batch int) (*model.Training, error) {

@@ -69,12 +69,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	data, err := datasets.Sample()
 	require.NoError(t, err)
 	for want, change := range map[string]func(*objective.Model){
-		"Params or Loss is nil": func(m *objective.Model) { m.Loss = nil },
-		"has no Score":          func(m *objective.Model) { m.Score = nil },
+		"has no Score": func(m *objective.Model) { m.Score = nil },
 		"the images have shape (28, 28, 1), but Input is (32, 28, 1)": func(m *objective.Model) { m.Input.Height = 32 },
-		"the result of Score has shape (4, 28, 28, 1), want (4)": func(m *objective.Model) {
-			m.Score = func(g objective.Graph) *gorgonia.Node { return g.Images }
-		},
 	} {
 		m := digits()
 		change(&m)
@@ -85,6 +81,28 @@ func TestMistakesAreNamed(t *testing.T) {
 		if err == nil {
 			_, err = learner.Score(t.Context(), data.Test.Head(4))
 		}
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestNewFindsMistakesBeforeTraining(t *testing.T) {
+	images := func(g objective.Graph) *gorgonia.Node { return g.Images }
+	for want, change := range map[string]func(*objective.Model){
+		"Params or Loss is nil":                                  func(m *objective.Model) { m.Loss = nil },
+		"Input: prep: shape (0, 0, 0)":                           func(m *objective.Model) { m.Input = prep.Shape{} },
+		"the result of Loss has shape (1, 28, 28, 1), want ()":   func(m *objective.Model) { m.Loss = images },
+		"the result of Score has shape (1, 28, 28, 1), want (1)": func(m *objective.Model) { m.Score = images },
+		"there is no parameter misspelt/": func(m *objective.Model) {
+			score := m.Score
+			m.Score = func(g objective.Graph) *gorgonia.Node {
+				g.Scope = g.Sub("misspelt")
+				return score(g)
+			}
+		},
+	} {
+		m := digits()
+		change(&m)
+		_, err := objective.New(m)
 		assert.ErrorContains(t, err, want)
 	}
 }
