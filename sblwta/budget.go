@@ -59,11 +59,11 @@ func (m *Model) limitedLayers() (layers []limited) {
 }
 
 // steer moves the price by one of the given number of steps: up while more gates than
-// the limit have at least the given logit, and down, faster, while fewer do.
-func (l limited) steer(logit float32, steps float64) {
+// the limit are likelier open than closed, and down, faster, while fewer do.
+func (l limited) steer(steps float64) {
 	open := 0
 	for _, gate := range l.gates {
-		if gate >= logit {
+		if gate >= 0 {
 			open++
 		}
 	}

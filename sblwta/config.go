@@ -1,6 +1,7 @@
 package sblwta
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -28,7 +29,7 @@ type Config struct {
 	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
 	// A convolution has a gate for each block, and a dense layer one for each input of each block.
 	Keep []int `json:"keep,omitempty"`
-	// Cut is the share of a run after which the gates are settled at the Threshold, and the rest is fine-tuning.
+	// Cut is the share of a run after which the gates are settled, open or closed, and the rest is fine-tuning.
 	// With 1, the gates learn to the end.
 	Cut float64 `json:"cut"`
 	// Step, unless zero, stores a layer's weights as whole multiples of Step times their typical deviation.
@@ -50,10 +51,11 @@ func Default(input prep.Spec, classes []string, hidden Stack) Config {
 }
 
 // Paper returns the poster's model on some hidden layers, to which it adds the output layer.
+// For photographs, the first layer's Centre is 0.5 unless it has one.
 func Paper(input prep.Spec, classes []string, hidden Stack) Config {
 	layers := append(slices.Clone(hidden), Output(len(classes)))
 	if input.Kind == prep.Photo {
-		layers[0].Centre = 0.5
+		layers[0].Centre = cmp.Or(layers[0].Centre, 0.5)
 	}
 	return Config{
 		Input: input, Classes: classes, Layers: layers,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path"
 	"sync"
 
@@ -15,7 +14,8 @@ import (
 )
 
 // Fit maximises the ELBO from the present posterior; see [train.Run] for checkpoints and cancellation.
-// The options need only Epochs: batches hold 128 images, and the rate stays level until the cut and then falls to 0.
+// The options need only Epochs: batches hold 128 images, and the rate stays level until the cut,
+// or for 70% of the run if that is sooner, and then falls to 0. Gates that an earlier run has settled stay as they are.
 func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
 	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
 		return nil, fmt.Errorf("sblwta: %w", err)
@@ -64,9 +64,9 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 		l.settle()
 	}
 	loss, err = model.Step(&l.graphs, phase{b.Size, l.settled}, l.graph, b, at, l.adam)
-	if tau := l.config.Threshold; err == nil && !l.settled {
+	if err == nil && !l.settled {
 		for _, layer := range l.limited {
-			layer.steer(float32(math.Log(tau/(1-tau))), l.config.Cut*float64(at.Steps))
+			layer.steer(l.config.Cut * float64(at.Steps))
 		}
 	}
 	return loss, err

@@ -60,6 +60,23 @@ func TestWinnersAreDrawnByTheirSoftmax(t *testing.T) {
 	}
 }
 
+func TestContrastMeansTheSameForAnyNumberOfUnits(t *testing.T) {
+	const draws, contrast = 20000, 4
+	// A third unit that never wins takes the same contest through the general path.
+	var shares []float32
+	for _, h := range [][]float32{{0.5, 0.25}, {0.5, 0.25, -20}} {
+		s := graphtest.Scope()
+		pass, units := sampling(s, 0.7), len(h)
+		pass.Contrast = contrast
+		y := pass.Compete(s, s.Constant([]int{draws, units}, h...), units)
+		values, p := graphtest.Run(t, s, s.Mean(y, 0), divergence(s, pass)), sigmoid(contrast*0.25)
+		require.InEpsilon(t, p*math.Log(p)+(1-p)*math.Log(1-p)+math.Log(float64(units)), values[1][0], 1e-3)
+		shares = append(shares, values[0][0]/h[0])
+	}
+	require.InDelta(t, shares[0], shares[1], 0.012)
+	require.Greater(t, shares[0], float32(0.65), "a contrast of 1 gives about 0.55")
+}
+
 func TestTwoUnitsAgreeWithTheGumbelSoftmax(t *testing.T) {
 	const batch, places, blocks = 3, 2, 19
 	var results [2][][]float32

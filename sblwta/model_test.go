@@ -211,6 +211,67 @@ func TestKeepLimitsTheOpenGates(t *testing.T) {
 	require.Less(t, modeltest.Score(t, m, set), 10.0)
 }
 
+func TestTheThresholdDoesNotTouchLayersWithKeep(t *testing.T) {
+	var files [][]byte
+	for _, threshold := range []float64{0.5, 0} {
+		c := tiny(sblwta.Stack{{Blocks: 4, Units: 2, Activation: packed.LWTA}})
+		c.Keep, c.Threshold = []int{30, 20}, threshold
+		m := newModel(t, c)
+		modeltest.Fit(t, m, modeltest.Bars(t, 120), modeltest.Options(100, 12))
+		file, err := m.Pack()
+		require.NoError(t, err)
+		files = append(files, file)
+	}
+	require.Equal(t, files[0], files[1])
+}
+
+func TestKeepHoldsThroughSavingAndASecondFit(t *testing.T) {
+	set, c := modeltest.Bars(t, 24), tiny(sblwta.Stack{{Blocks: 4, Units: 2, Activation: packed.LWTA}})
+	c.Keep = []int{30, 1000} // the output layer has only 8 × 3 gates
+	m, err := sblwta.Load(modeltest.Bytes(t, newModel(t, c)))
+	require.NoError(t, err)
+	var closed [2][]bool
+	for run := range closed {
+		modeltest.Fit(t, m, set, modeltest.Options(10, 6))
+		require.Equal(t, 30*2+8*3, kept(m.Network()))
+		for _, w := range m.Network().Layers[0].Weights {
+			closed[run] = append(closed[run], w == 0)
+		}
+	}
+	require.Equal(t, closed[0], closed[1], "settled gates stay as they are")
+}
+
+func TestStepPacksMultiplesOfTheTypicalDeviation(t *testing.T) {
+	c := tiny(nil)
+	c.Step = 2
+	m := newModel(t, c)
+	// The inverse squares of the kept deviations have the mean 16², and the closed gate's does not count.
+	nn.Values(-math.Ln2/2*9, 9, -40)(posterior(t, m, "0/log_sigma"), 0)
+	nn.Values(9, 9, -9)(posterior(t, m, "0/gate"), 0)
+	file, err := m.Pack()
+	require.NoError(t, err)
+	var n packed.Network
+	require.NoError(t, n.UnmarshalBinary(file))
+	require.Equal(t, packed.Precision{Step: 2.0 / 16}, n.Layers[0].Precision)
+	require.Positive(t, kept(&n))
+	for i, w := range m.Network().Layers[0].Weights {
+		require.InDelta(t, math.Round(float64(w)*8)/8, n.Layers[0].Weights[i], 0)
+	}
+
+	nn.Values(-40)(posterior(t, m, "0/log_sigma"), 0)
+	require.Equal(t, packed.Precision{Bits: 23}, m.Network().Layers[0].Precision, "a step that is too fine")
+	nn.Values(-9)(posterior(t, m, "0/gate"), 0)
+	_, err = m.Pack()
+	require.NoError(t, err, "a layer with no weights left")
+}
+
+func TestPhotographsAreCentredUnlessTheLayerSaysWhere(t *testing.T) {
+	photo, layers := prep.Spec{Shape: modeltest.Input.Shape}, hidden(2)
+	require.InDelta(t, 0.5, sblwta.Paper(photo, modeltest.Classes, layers).Layers[0].Centre, 0)
+	layers[0].Centre = 0.25
+	require.InDelta(t, 0.25, sblwta.Paper(photo, modeltest.Classes, layers).Layers[0].Centre, 0)
+}
+
 func TestBitPrecision(t *testing.T) {
 	m := newModel(t, tiny(nil))
 	// needing returns the ln σ for which 2σ² lies between 2⁻ᵗ and the next lower power.

@@ -66,6 +66,9 @@ func (m *Model) applySettled(s *nn.Scope, pass *Pass, x *gorgonia.Node) *gorgoni
 	var inputs selection
 	for i, l := range m.config.Layers {
 		blocks := m.posterior(i).openBlocks()
+		if i+1 < len(m.config.Layers) && m.config.Layers[i+1].Centre != 0 {
+			blocks = everything(l.Blocks) // less the Centre, a map of zeros still feeds the next layer
+		}
 		pass.narrowed = func(s *nn.Scope, name string, shape []int) *gorgonia.Node {
 			whole, _ := m.store.Lookup(fmt.Sprint(i, "/", name))
 			part := s.Param(name, nil, whole.Shape...)

@@ -14,10 +14,13 @@ import (
 )
 
 func TestLeavingOutClosedKernelsChangesNoLogitAndNoGradient(t *testing.T) {
-	for _, a := range []packed.Activation{packed.LWTA, packed.LWTAMaps, packed.Maxout, packed.ReLU} {
+	for _, variant := range []struct {
+		activation packed.Activation
+		centred    int // the layer with a Centre, beside the first
+	}{{packed.LWTA, 0}, {packed.LWTAMaps, 0}, {packed.Maxout, 0}, {packed.ReLU, 0}, {packed.LWTA, 1}, {packed.ReLU, 2}} {
 		conv := Layer{Blocks: 4, Units: 2, Activation: packed.LWTA, Kernel: 3, Pad: 1}
-		c := Paper(prep.Spec{Shape: prep.Shape{Height: 5, Width: 4, Channels: 3}}, []string{"a", "b", "c"}, Stack{conv, conv, blocks(6, 2)}.With(a))
-		c.Keep = []int{2, 3}
+		c := Paper(prep.Spec{Shape: prep.Shape{Height: 5, Width: 4, Channels: 3}}, []string{"a", "b", "c"}, Stack{conv, conv, blocks(6, 2)}.With(variant.activation))
+		c.Keep, c.Layers[variant.centred].Centre = []int{2, 3}, 0.25
 		m, err := New(c)
 		require.NoError(t, err)
 		m.settle()
@@ -40,12 +43,12 @@ func TestLeavingOutClosedKernelsChangesNoLogitAndNoGradient(t *testing.T) {
 			return values
 		}
 		whole := run(c.Layers.Apply)
-		assert.InDeltaSlice(t, whole, run(m.applySettled), 1e-5, "%v", a)
+		assert.InDeltaSlice(t, whole, run(m.applySettled), 1e-5, "%v", variant)
 
 		predictor, err := m.Network().Predictor()
 		require.NoError(t, err)
 		logits := make([]float32, 6)
 		require.NoError(t, predictor.Logits(logits, images))
-		assert.InDeltaSlice(t, whole[:6], logits, 1e-5, "%v: the Centre is folded into the bias", a)
+		assert.InDeltaSlice(t, whole[:6], logits, 1e-5, "%v: the Centre is folded into the bias", variant)
 	}
 }
