@@ -16,6 +16,7 @@ linters:
       locale: UK
       ignore-rules: # names that are not ours
         - airplane # a class of CIFAR-10
+        - center # a method of gonum's canvas
         - color
         - gray
         - materialize # a method of Gorgonia's tensors

@@ -42,7 +42,7 @@ func assemble(c Config, store *nn.Store) (*Model, error) {
 
 // Config returns a copy of the model's configuration.
 func (m *Model) Config() Config {
-	c, _ := model.Clone(m.config) //nolint:errcheck // it was cloned once already
+	c, _ := model.Clone(m.config) // it was cloned once already
 	return c
 }
 

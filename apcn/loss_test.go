@@ -97,7 +97,8 @@ func TestEveryParameterLearns(t *testing.T) {
 				grads := graphtest.Gradients(t, s, loss, s.Nodes()...)
 				graphtest.Finite(t, "gradient", grads...)
 				for i, n := range s.Nodes() {
-					require.False(t, graphtest.Zero(grads[i]), n.Name())
+					frozen := policy == apcn.Tiling && strings.Contains(n.Name(), "/offset")
+					require.Equal(t, frozen, graphtest.Zero(grads[i]), n.Name())
 				}
 			})
 		}

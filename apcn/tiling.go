@@ -3,6 +3,8 @@ package apcn
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/x/apcn/internal/kernel"
 )
 
 // tiling places every glimpse of a parse on whole pixels, such that together they cover as much of the image
@@ -11,6 +13,7 @@ type tiling struct {
 	levels  []Level
 	image   [2]int
 	corners [][2]int // of the glimpses, in the order taken
+	unit    int      // only every unit-th pixel counts, so that large glimpses cost no more to place
 	covers  []int    // how many glimpses lie on each pixel
 }
 
@@ -19,13 +22,14 @@ type tiling struct {
 func newTiling(levels []Level, image [2]int) *tiling {
 	t := &tiling{levels: levels, image: image, covers: make([]int, image[0]*image[1])}
 	size := t.glimpse()
+	t.unit = max(1, size/7)
 	middle := [2]int{(image[0] - size) / 2, (image[1] - size) / 2}
 	for range t.span(-1) {
 		t.corners = append(t.corners, middle)
 		t.cover(middle, 1)
 	}
 	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // a fixed search, not a secret
-	moves, margin := min(20000, 2e6/(size*size)), t.worth(image[0]/2, image[1]/2)*int64(size*size)/8
+	moves, margin := 20000, t.worth(image[0]/2, image[1]/2)*int64(size*size/(t.unit*t.unit))/8
 	for left := moves; left > 0; left-- {
 		span := t.span(rng.IntN(len(levels)))
 		first, reach := rng.IntN(len(t.corners)/span)*span, 1+rng.IntN(size)
@@ -51,8 +55,8 @@ func (t *tiling) worth(x, y int) int64 {
 
 // cover adds a glimpse, or with a count of -1 takes it away, and returns the change in the worth of what is covered.
 func (t *tiling) cover(corner [2]int, count int) (gain int64) {
-	for y := corner[1]; y < corner[1]+t.glimpse(); y++ {
-		for x := corner[0]; x < corner[0]+t.glimpse(); x++ {
+	for y := kernel.RoundUp(corner[1], t.unit); y < corner[1]+t.glimpse(); y += t.unit {
+		for x := kernel.RoundUp(corner[0], t.unit); x < corner[0]+t.glimpse(); x += t.unit {
 			covers := &t.covers[y*t.image[0]+x]
 			if *covers += count; *covers == max(count, 0) {
 				gain += int64(count) * t.worth(x, y)

@@ -53,13 +53,14 @@ func TestThePapersGlimpsesHardlyOverlap(t *testing.T) {
 	for _, c := range []struct {
 		side   int
 		levels []Level
-	}{{28, looks(3, 14, 3, 7)}, {28, looks(9, 7)}, {32, looks(4, 14, 3, 7)}, {32, looks(12, 7)}} {
+	}{{28, looks(3, 14, 3, 7)}, {28, looks(9, 7)}, {32, looks(4, 14, 3, 7)}, {32, looks(12, 7)}, {512, looks(4, 224, 3, 112)}} {
 		corners, seen := newTiling(c.levels, [2]int{c.side, c.side}).corners, map[[2]int]bool{}
+		size := c.levels[len(c.levels)-1].Size
 		for _, corner := range corners {
-			for i := range 7 * 7 {
-				seen[[2]int{corner[0] + i%7, corner[1] + i/7}] = true
+			for i := range size * size {
+				seen[[2]int{corner[0] + i%size, corner[1] + i/size}] = true
 			}
 		}
-		require.Greater(t, float64(len(seen))/float64(7*7*len(corners)), 0.95, "%v: the share of looked-at pixels that differ", c)
+		require.Greater(t, float64(len(seen))/float64(size*size*len(corners)), map[bool]float64{true: 0.95, false: 0.85}[size == 7], "%v: the share of looked-at pixels that differ", c)
 	}
 }

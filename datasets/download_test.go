@@ -86,7 +86,7 @@ func TestDownloadFetchesWhatIsMissingOnce(t *testing.T) {
 	for _, value := range []string{"1", "yes"} {
 		t.Setenv("APCN_OFFLINE", value)
 		_, err := s.load(t.Context(), from(t.TempDir(), url))
-		assert.ErrorIs(t, err, fs.ErrNotExist)
+		require.ErrorIs(t, err, fs.ErrNotExist)
 		assert.EqualValues(t, 3, requests.Load())
 	}
 }
@@ -104,12 +104,12 @@ func TestDownloadSurvivesBadMirrors(t *testing.T) {
 		bad, requests := mirror(t, files, fault)
 		dir := t.TempDir()
 		_, err := s.load(t.Context(), from(dir, bad))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 		assert.EqualValues(t, rounds, requests.Load(), want)
 		assert.Empty(t, cached(t, dir), want)
 
 		_, err = s.load(t.Context(), from(dir, bad, good))
-		assert.NoError(t, err, "next mirror after %s", want)
+		require.NoError(t, err, "next mirror after %s", want)
 
 		var failed atomic.Bool
 		flaky, _ := mirror(t, files, func(w http.ResponseWriter, r *http.Request, content []byte) {
@@ -134,7 +134,7 @@ func TestDownloadStallsAndCancels(t *testing.T) {
 		url, _ := mirror(t, files, fault)
 		dir := t.TempDir()
 		_, err := s.load(t.Context(), append(from(dir, url), func(c *config) { c.stall = 30 * time.Millisecond }))
-		assert.ErrorContains(t, err, "stalled")
+		require.ErrorContains(t, err, "stalled")
 		assert.Empty(t, cached(t, dir))
 	}
 
@@ -144,7 +144,7 @@ func TestDownloadStallsAndCancels(t *testing.T) {
 		silent(w, r, content)
 	})
 	_, err := s.load(ctx, from(t.TempDir(), url))
-	assert.ErrorIs(t, err, context.Canceled)
+	require.ErrorIs(t, err, context.Canceled)
 	assert.EqualValues(t, 1, requests.Load())
 }
 
@@ -168,7 +168,7 @@ func TestProcessesShareACache(t *testing.T) {
 		children = append(children, child)
 	}
 	for _, child := range children {
-		assert.NoError(t, child.Wait())
+		require.NoError(t, child.Wait())
 	}
 	assert.EqualValues(t, 4, requests.Load())
 	assert.Len(t, cached(t, dir), 4)

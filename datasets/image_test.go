@@ -146,8 +146,8 @@ func TestReadImageErrors(t *testing.T) {
 		"image cannot be decoded": flipped(bar(t, 50, 0, 0), 30),
 	} {
 		_, err := ReadImage(filepath.Join(tree{"x.png": content}.write(t), "x.png"))
-		assert.ErrorContains(t, err, "x.png: ")
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, "x.png: ")
+		require.ErrorContains(t, err, want)
 	}
 	_, err := ReadImage(filepath.Join(t.TempDir(), "absent.png"))
 	assert.ErrorIs(t, err, fs.ErrNotExist)

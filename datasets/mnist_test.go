@@ -60,9 +60,9 @@ func TestMNISTLayouts(t *testing.T) {
 func TestMNISTIsNotFashion(t *testing.T) {
 	files := tinyMNIST()
 	_, err := FashionMNIST(t.Context(), Dir(files.under("mnist/").write(t)))
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorIs(t, err, fs.ErrNotExist)
 	_, err = MNIST(t.Context(), Dir(files.write(t)))
-	assert.ErrorContains(t, err, "neither the published data nor in a folder named mnist")
+	require.ErrorContains(t, err, "neither the published data nor in a folder named mnist")
 
 	for _, content := range files {
 		a, err := parseIDX(bytes.NewReader(content), int64(len(content)))
@@ -82,9 +82,9 @@ func TestMNISTIsNotFashion(t *testing.T) {
 func TestOfflineErrorSaysWhatGoesWhere(t *testing.T) {
 	dir := tree{"mnist/" + trainImages: tinyMNIST()[trainImages]}.write(t)
 	_, err := MNIST(t.Context(), Dir(dir))
-	assert.ErrorContains(t, err, "missing train-labels-idx1-ubyte.gz, t10k-images-idx3-ubyte.gz, t10k-labels-idx1-ubyte.gz:")
-	assert.ErrorContains(t, err, "put it in "+filepath.Join(dir, "mnist"))
-	assert.ErrorContains(t, err, mnist.mirrors[0])
+	require.ErrorContains(t, err, "missing train-labels-idx1-ubyte.gz, t10k-images-idx3-ubyte.gz, t10k-labels-idx1-ubyte.gz:")
+	require.ErrorContains(t, err, "put it in "+filepath.Join(dir, "mnist"))
+	require.ErrorContains(t, err, mnist.mirrors[0])
 	assert.ErrorContains(t, err, "APCN_OFFLINE")
 }
 
@@ -127,7 +127,7 @@ func TestDamagedIDX(t *testing.T) {
 	for _, d := range damagedIDX(t) {
 		dir := tinyMNIST().with(tree{d.name: d.content}).under("mnist/").write(t)
 		_, err := MNIST(t.Context(), Dir(dir))
-		assert.ErrorContains(t, err, d.want)
+		require.ErrorContains(t, err, d.want)
 		assert.ErrorContains(t, err, filepath.Join(dir, "mnist", d.name))
 	}
 }

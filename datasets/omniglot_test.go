@@ -86,7 +86,7 @@ func TestDamagedOmniglot(t *testing.T) {
 	other := alphabet(t, "Angelic", 2).zipped(t)
 	for want, content := range damagedOmniglot(t) {
 		_, err := Omniglot(t.Context(), Dir(tree{"images_background.zip": content, "images_evaluation.zip": other}.write(t)))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, "images_background.zip")
 	}
 }

@@ -168,12 +168,12 @@ func TestPreparedIsLeftAlone(t *testing.T) {
 
 func TestApplyErrors(t *testing.T) {
 	dst := make([]float32, 784)
-	assert.ErrorContains(t, mnist.Apply(dst[:10], page(5, 5, color.White)), "dst has 10 values, but shape (28, 28, 1) takes 784")
-	assert.ErrorContains(t, mnist.Apply(dst, nil), "nil")
-	assert.ErrorContains(t, mnist.Apply(dst, Prepared{}), "nil")
-	assert.ErrorContains(t, mnist.Apply(dst, (*image.Gray)(nil)), "nil")
-	assert.ErrorContains(t, mnist.Apply(dst, Prepared{(*image.RGBA)(nil)}), "nil")
-	assert.ErrorContains(t, mnist.Apply(dst, page(0, 5, color.White)), "empty")
+	require.ErrorContains(t, mnist.Apply(dst[:10], page(5, 5, color.White)), "dst has 10 values, but shape (28, 28, 1) takes 784")
+	require.ErrorContains(t, mnist.Apply(dst, nil), "nil")
+	require.ErrorContains(t, mnist.Apply(dst, Prepared{}), "nil")
+	require.ErrorContains(t, mnist.Apply(dst, (*image.Gray)(nil)), "nil")
+	require.ErrorContains(t, mnist.Apply(dst, Prepared{(*image.RGBA)(nil)}), "nil")
+	require.ErrorContains(t, mnist.Apply(dst, page(0, 5, color.White)), "empty")
 	assert.ErrorContains(t, mnist.Apply(dst, image.White), "more than the limit")
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Evaluate returns the percentage of a set that the model gets wrong, as [Model.Pack] would store it.
 func (m *Model) Evaluate(ctx context.Context, set *datasets.Set) (float64, error) {
-	p, err := m.Network().Rounded().Shrink().Predictor()
+	p, err := m.stored().Predictor()
 	if err != nil {
 		return 0, fmt.Errorf("sblwta: %w", err)
 	}

@@ -99,7 +99,13 @@ func (p posterior) precision(weights []float32, step float64) packed.Precision {
 // Network returns the deterministic network that the posterior stands for: the means of the weights, zero
 // where a gate is below the threshold, with the precision that each layer's variances call for.
 // It is not yet rounded to that precision, and still has its dead blocks.
-func (m *Model) Network() *packed.Network {
+func (m *Model) Network() *packed.Network { return m.network(false) }
+
+// stored returns the network that the file holds.
+func (m *Model) stored() *packed.Network { return m.network(true).Rounded().Shrink() }
+
+// network moves each Centre into the bias, by way of the weights as they are or as they will be rounded.
+func (m *Model) network(rounded bool) *packed.Network {
 	m.weights.RLock()
 	defer m.weights.RUnlock()
 	n := &packed.Network{Input: m.config.Input, Classes: slices.Clone(m.config.Classes)}
@@ -107,16 +113,21 @@ func (m *Model) Network() *packed.Network {
 		p := m.posterior(i)
 		weights, bias := slices.Clone(p.mean), slices.Clone(p.bias)
 		p.applyGates(weights, bias, p.chances(m.config.Threshold))
+		precision := p.precision(weights, m.config.Step)
 		for j := 0; l.Centre != 0 && j < len(weights); j++ {
-			bias[j%len(bias)] -= float32(l.Centre) * weights[j]
+			w := weights[j]
+			if rounded {
+				w = precision.Round(w)
+			}
+			bias[j%len(bias)] -= float32(l.Centre) * w
 		}
 		n.Layers = append(n.Layers, packed.Layer{
 			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
-			Weights: weights, Bias: bias, Precision: p.precision(weights, m.config.Step),
+			Weights: weights, Bias: bias, Precision: precision,
 		})
 	}
 	return n
 }
 
 // Pack returns the bytes of the model's .sbl file: its [Model.Network], rounded, without its dead structure, and entropy-coded.
-func (m *Model) Pack() ([]byte, error) { return m.Network().Rounded().Shrink().MarshalBinary() }
+func (m *Model) Pack() ([]byte, error) { return m.stored().MarshalBinary() }

@@ -27,13 +27,13 @@ type HeatMap struct {
 }
 
 // heatColors runs from dark purple to yellow, as viridis does, with an even rise in lightness.
-var heatColors = sync.OnceValue(func() (colors [256]color.RGBA) {
+var heatColors = sync.OnceValue(func() (colours [256]color.RGBA) {
 	scale := must(moreland.NewLuminance([]color.Color{rgb(0x440154), rgb(0x3b528b), rgb(0x21918c), rgb(0x5ec962), rgb(0xfde725)}))
 	scale.SetMax(255)
-	for i := range colors {
-		colors[i] = color.RGBAModel.Convert(must(scale.At(float64(i)))).(color.RGBA)
+	for i := range colours {
+		colours[i] = color.RGBAModel.Convert(must(scale.At(float64(i)))).(color.RGBA)
 	}
-	return colors
+	return colours
 })
 
 // Draw draws the map beside its colour scale. Cells show their values when there is room.
@@ -47,13 +47,13 @@ func (h HeatMap) Draw() (image.Image, error) {
 	}
 	rows, columns := len(h.Values), len(h.Values[0])
 	cell := image.Pt(min(max(1100/columns, 1), 48), min(max(700/rows, 1), 34))
-	colors, broken := heatColors(), false
+	colours, broken := heatColors(), false
 	cells := image.NewRGBA(image.Rect(0, 0, columns*cell.X, rows*cell.Y))
 	for i, row := range h.Values {
 		for j, v := range row {
 			c, at := invalid, image.Pt(j*cell.X, i*cell.Y)
 			if finite(v) {
-				c = colors[level((v-lo)/(hi-lo))]
+				c = colours[level((v-lo)/(hi-lo))]
 			} else {
 				broken = true
 			}
@@ -155,10 +155,10 @@ func columnTicks(labels []string, n, cell int) (b block) {
 
 func colorBar(lo, hi float64, height int, title string) block {
 	const width = 16
-	colors := heatColors()
+	colours := heatColors()
 	var b block
 	for y := range height {
-		b.add(solid(width, 1, colors[level(1-float64(y)/float64(height-1))]), 0, y)
+		b.add(solid(width, 1, colours[level(1-float64(y)/float64(height-1))]), 0, y)
 	}
 	for _, t := range linearTicks(lo, hi) {
 		y := int(math.Round((hi - t.Value) / (hi - lo) * float64(height-1)))

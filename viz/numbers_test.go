@@ -98,20 +98,20 @@ func TestTicks(t *testing.T) {
 }
 
 func TestHeatMap(t *testing.T) {
-	colors := heatColors()
+	colours := heatColors()
 	h := HeatMap{Values: [][]float64{{0, 1, 2}, {4, math.NaN(), 3}}}
 	img := drawn(t)(h.Draw())
-	origin := sized(img, colors[0], 48, 34)[0]
-	assert.Equal(t, colors[64], colorAt(img, origin, 48, 0))
-	assert.Equal(t, colors[255], colorAt(img, origin, 0, 34))
+	origin := sized(img, colours[0], 48, 34)[0]
+	assert.Equal(t, colours[64], colorAt(img, origin, 48, 0))
+	assert.Equal(t, colours[255], colorAt(img, origin, 0, 34))
 	assert.Equal(t, invalid, colorAt(img, origin, 48, 34))
-	top, bottom := sized(img, colors[255], 16, 1), sized(img, colors[0], 16, 1)
+	top, bottom := sized(img, colours[255], 16, 1), sized(img, colours[0], 16, 1)
 	assert.Less(t, top[0].Min.Y, bottom[0].Min.Y, "the scale has high values on top")
 
 	h.Max = 2
 	img = drawn(t)(h.Draw())
-	assert.Equal(t, colors[128], colorAt(img, origin, 48, 0))
-	assert.Equal(t, colors[255], colorAt(img, origin, 96, 34), "3 is beyond the scale")
+	assert.Equal(t, colours[128], colorAt(img, origin, 48, 0))
+	assert.Equal(t, colours[255], colorAt(img, origin, 96, 34), "3 is beyond the scale")
 }
 
 func TestFaultyNumbers(t *testing.T) {

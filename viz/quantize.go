@@ -39,7 +39,7 @@ func quantize(frames []*image.RGBA) []*image.Paletted {
 }
 
 // commonest returns up to n colours, no two alike, that cover the most pixels.
-func commonest(frames []*image.RGBA, n int) (colors color.Palette) {
+func commonest(frames []*image.RGBA, n int) (colours color.Palette) {
 	const bits = 4
 	type sum struct{ r, g, b, count int64 }
 	sums := make([]sum, 1<<(3*bits))
@@ -54,10 +54,10 @@ func commonest(frames []*image.RGBA, n int) (colors color.Palette) {
 	slices.SortStableFunc(sums, func(a, b sum) int { return cmp.Compare(b.count, a.count) })
 	for _, s := range sums[:n] {
 		if s.count > 0 {
-			colors = append(colors, color.RGBA{R: uint8(s.r / s.count), G: uint8(s.g / s.count), B: uint8(s.b / s.count), A: 255})
+			colours = append(colours, color.RGBA{R: uint8(s.r / s.count), G: uint8(s.g / s.count), B: uint8(s.b / s.count), A: 255})
 		}
 	}
-	return colors
+	return colours
 }
 
 func nth(frame *image.RGBA, i int) color.RGBA {

@@ -11,6 +11,7 @@ import (
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/compressing"
+	"github.com/x/apcn/prep"
 	"github.com/x/apcn/sblwta"
 	"github.com/x/apcn/train"
 )
@@ -27,20 +28,18 @@ var experiment = compressing.Experiment{
 	Presets: map[string]map[string]compressing.Recipe{
 		"paper": {
 			"lenet300": {
-				Config: sblwta.Paper,
-				Options: train.Options{
-					Epochs: 100, BatchSize: 128, Rate: train.Ramp(1e-3, 0, 0.7, 1),
-					Augment: train.Augment{Shift: 1}, Validation: 0.05,
-				},
-				Keep: map[int][]int{2: {0, 0, 0}, 4: {0, 0, 0}},
+				Config:  sblwta.Paper,
+				Options: train.Options{Epochs: 30, Augment: train.Augment{Shift: 1}, Validation: 0.02},
+				Keep:    map[int][]int{2: {6200, 2850}, 4: {5800, 2200}},
 			},
 			"lenet5": {
-				Config: sblwta.Paper,
-				Options: train.Options{
-					Epochs: 100, BatchSize: 128, Rate: train.Ramp(1e-3, 0, 0.7, 1),
-					Augment: train.Augment{Shift: 1}, Validation: 0.05,
+				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
+					c := sblwta.Paper(input, classes, hidden)
+					c.Prior.Weights, c.Prior.Gates, c.Contrast, c.Cut = 0.02, 0.02, 8, 0.15
+					return c
 				},
-				Keep: map[int][]int{2: {0, 0, 0, 0}, 4: {0, 0, 0, 0}},
+				Options: train.Options{Epochs: 32, Augment: train.Augment{Shift: 2}, Validation: 0.02},
+				Keep:    map[int][]int{2: {3, 3}, 4: {2, 3}},
 			},
 		},
 	},

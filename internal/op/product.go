@@ -2,6 +2,7 @@ package op
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/x/apcn/internal/array"
 )
@@ -26,7 +27,7 @@ func Dense(w, bias *Node, inputs ...*Node) (*Node, error) {
 		return nil, err
 	}
 	n, count := w.Shape()[1], len(inputs)
-	args := append(inputs[:count:count], w)
+	args := append(slices.Clone(inputs), w)
 	if bias != nil {
 		if err := Want("Dense: bias", bias, n); err != nil {
 			return nil, err
@@ -73,5 +74,5 @@ func Generated(theta *Node, n int, inputs ...*Node) (*Node, error) {
 			}
 			return array.GeneratedLayerGrad(array.Concat(1, in[:count]...), dy)
 		},
-	}.apply(append(inputs[:count:count], theta)...)
+	}.apply(append(slices.Clone(inputs), theta)...)
 }

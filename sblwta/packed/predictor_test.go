@@ -81,8 +81,9 @@ func TestSameBitsAloneInABatchAndConcurrently(t *testing.T) {
 				for range 3 {
 					callers.Go(func() {
 						together := make([]float32, len(alone))
-						assert.NoError(t, p.Logits(together, inputs))
-						assert.Equal(t, bitsOf(alone), bitsOf(together))
+						if assert.NoError(t, p.Logits(together, inputs)) {
+							assert.Equal(t, bitsOf(alone), bitsOf(together))
+						}
 					})
 				}
 				callers.Wait()
