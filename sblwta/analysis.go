@@ -13,7 +13,11 @@ import (
 
 // Evaluate returns the percentage of a set that the model gets wrong, as [Model.Pack] would store it.
 func (m *Model) Evaluate(ctx context.Context, set *datasets.Set) (float64, error) {
-	p, err := m.stored().Predictor()
+	return evaluate(ctx, m.stored(), set)
+}
+
+func evaluate(ctx context.Context, n *packed.Network, set *datasets.Set) (float64, error) {
+	p, err := n.Predictor()
 	if err != nil {
 		return 0, fmt.Errorf("sblwta: %w", err)
 	}

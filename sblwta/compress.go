@@ -99,24 +99,36 @@ func (p posterior) precision(weights []float32, step float64) packed.Precision {
 // Network returns the deterministic network that the posterior stands for: the means of the weights, zero
 // where a gate is below the threshold, with the precision that each layer's variances call for.
 // It is not yet rounded to that precision, and still has its dead blocks.
-func (m *Model) Network() *packed.Network { return m.network(false) }
+func (m *Model) Network() *packed.Network { return m.network(pruned) }
 
 // stored returns the network that the file holds.
-func (m *Model) stored() *packed.Network { return m.network(true).Rounded().Shrink() }
+func (m *Model) stored() *packed.Network { return m.network(rounded).Rounded().Shrink() }
 
-// network moves each Centre into the bias, by way of the weights as they are or as they will be rounded.
-func (m *Model) network(rounded bool) *packed.Network {
+// stage is how far a network has come on its way to a file.
+type stage int
+
+const (
+	expected stage = iota // every weight is kept, times the probability of its gate
+	pruned
+	rounded // pruned, and each Centre goes into the bias by way of the weights as they will be stored
+)
+
+func (m *Model) network(at stage) *packed.Network {
 	m.weights.RLock()
 	defer m.weights.RUnlock()
 	n := &packed.Network{Input: m.config.Input, Classes: slices.Clone(m.config.Classes)}
 	for i, l := range m.config.Layers {
 		p := m.posterior(i)
 		weights, bias := slices.Clone(p.mean), slices.Clone(p.bias)
-		p.applyGates(weights, bias, p.chances(m.config.Threshold))
+		threshold := m.config.Threshold
+		if at == expected {
+			p.limit, threshold = 0, 0
+		}
+		p.applyGates(weights, bias, p.chances(threshold))
 		precision := p.precision(weights, m.config.Step)
 		for j := 0; l.Centre != 0 && j < len(weights); j++ {
 			w := weights[j]
-			if rounded {
+			if at == rounded {
 				w = precision.Round(w)
 			}
 			bias[j%len(bias)] -= float32(l.Centre) * w

@@ -76,8 +76,12 @@ func (l *learner) graph(p phase) (*model.Training, error) {
 	return model.NewTraining(l.store, p.batch, l.config.Input.Shape, l.loss(l.examples, p.settled))
 }
 
+// Score measures the network that is being trained. Until the cut, that still leans on the gates that will be closed.
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
-	return l.Evaluate(ctx, set)
+	if l.settled || l.config.Cut == 1 {
+		return l.Evaluate(ctx, set)
+	}
+	return evaluate(ctx, l.network(expected), set)
 }
 
 func (l *learner) State() []train.Tensor { return model.State(l.store, l.adam) }

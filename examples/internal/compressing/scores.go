@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/experiment"
@@ -93,13 +92,10 @@ func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, 
 }
 
 func curveCaption(c sblwta.Config) string {
-	caption := "The classifier's error on the held-out training images after each epoch, of the network as it would be packed then."
+	caption := "The classifier's error on the held-out training images after each epoch."
 	if w := c.Layers[0].Weights; w == sblwta.Plain || w == sblwta.Ungated || c.Cut == 1 {
 		return caption
 	}
-	return strings.Join([]string{caption,
-		fmt.Sprintf("For the first %.0f%% of the run, that network is pruned too early: it lacks every weight whose gate has a probability below %v,", 100*c.Cut, c.Threshold),
-		"while training still draws those gates and relies on their weights. So the error can rise as the gates close, although learning goes well.",
-		"Then the gates are settled, and the weights that remain are fine-tuned. Only that last part of the curve scores the network that is being trained.",
-	}, " ")
+	return fmt.Sprintf("%s For the first %.0f%% of the run, every weight still counts by the probability of its gate. "+
+		"Then the gates are settled and the remaining weights fine-tuned, and the error is that of the network as it would be packed.", caption, 100*c.Cut)
 }
