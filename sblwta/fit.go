@@ -45,6 +45,7 @@ type learner struct {
 	sync.Locker // of the weights, which train.Run holds while it restores them
 	examples    int
 	limited     []limited
+	finished    bool
 	settled     bool
 	adam        *nn.Adam
 	graphs      model.Cache[phase, *model.Training]
@@ -63,6 +64,7 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 		l.settled = true
 		l.settle()
 	}
+	l.finished = at.Step+1 == at.Steps
 	loss, err = model.Step(&l.graphs, phase{b.Size, l.settled}, l.graph, b, at, l.adam)
 	if err == nil && !l.settled {
 		for _, layer := range l.limited {
@@ -78,7 +80,7 @@ func (l *learner) graph(p phase) (*model.Training, error) {
 
 // Score measures the network that is being trained. Until the cut, that still leans on the gates that will be closed.
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
-	if l.settled || l.config.Cut == 1 {
+	if l.settled || l.finished {
 		return l.Evaluate(ctx, set)
 	}
 	return evaluate(ctx, l.network(expected), set)

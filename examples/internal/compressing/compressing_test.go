@@ -39,7 +39,7 @@ func TestResultsAreThoseOfTheFile(t *testing.T) {
 	stdout := small.Run(t, "")
 	assert.Contains(t, stdout, "before rounding")
 	assert.Contains(t, stdout, "Mean winner overlap")
-	assert.Contains(t, string(clitest.Read(t, "out/small/report.html")), "pruned too early")
+	assert.Contains(t, string(clitest.Read(t, "out/small/report.html")), "Then the gates are settled")
 	results := clitest.Results(t, "out/small")
 	assert.ElementsMatch(t, []string{"test_error", "weights", "bytes", "seconds", "resumed_from_step"}, slices.Collect(maps.Keys(results)))
 

@@ -93,7 +93,7 @@ func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, 
 
 func curveCaption(c sblwta.Config) string {
 	caption := "The classifier's error on the held-out training images after each epoch."
-	if w := c.Layers[0].Weights; w == sblwta.Plain || w == sblwta.Ungated || c.Cut == 1 {
+	if w := c.Layers[0].Weights; w == sblwta.Plain || w == sblwta.Ungated {
 		return caption
 	}
 	return fmt.Sprintf("%s For the first %.0f%% of the run, every weight still counts by the probability of its gate. "+
