@@ -28,9 +28,15 @@ type Adam struct {
 	Clip float64
 	// Decay shrinks each matrix by Rate·Decay of itself at each step, as in AdamW.
 	Decay float64
+	// Decays, unless nil, says which of the matrices do.
+	Decays func(name string) bool
 	// Scale, unless nil, returns a factor on the rate of the named weight. With 0, the weight is frozen.
 	Scale func(name string) float64
+	// Muon, unless nil, says which matrices take Muon's steps instead: their momentum, made orthogonal.
+	// That often learns faster, and costs about 20·rows·columns² operations on one thread.
+	Muon func(name string) bool
 
+	muons   map[string]*muon
 	steps   [1]float32 // stops counting at 2²⁴, when the bias corrections have long been 1
 	moments map[string][2][]float32
 	weights []weight
@@ -45,6 +51,7 @@ var _ gorgonia.Solver = (*Adam)(nil)
 type weight struct {
 	name       string
 	matrix     bool
+	muon       *muon // nil for Adam's own steps
 	w, g, m, v []float32
 	settings   [6]float32
 }
@@ -96,7 +103,10 @@ func (a *Adam) Step(model []gorgonia.ValueGrad) error {
 			}
 			rate *= scale
 		}
-		if w.matrix {
+		if w.muon != nil {
+			w.muon.rate = float32(rate)
+		}
+		if w.matrix && (a.Decays == nil || a.Decays(w.name)) {
 			keep -= rate * a.Decay
 		}
 		w.settings = [...]float32{float32(clip), float32(beta1), float32(beta2), float32(rate * correction), float32(epsilon * root2), float32(keep)}
@@ -183,6 +193,15 @@ func (a *Adam) find(i int, vg gorgonia.ValueGrad) (w weight, err error) {
 		w.g = slices.Clone(w.g) // to be cleared in its place
 	}
 	w.matrix = len(vg.Value().Shape()) > 1
+	if shape := vg.Value().Shape(); w.matrix && a.Muon != nil && a.Muon(w.name) {
+		if w.muon = a.muons[w.name]; w.muon == nil {
+			if a.muons == nil {
+				a.muons = map[string]*muon{}
+			}
+			w.muon = newMuon(len(w.w), shape[len(shape)-1])
+			a.muons[w.name] = w.muon
+		}
+	}
 	if w.m, w.v = a.momentsOf(w.name, len(w.w)); len(w.m) != len(w.w) {
 		return w, fmt.Errorf("it has %d elements, but had %d at an earlier step", len(w.w), len(w.m))
 	}
@@ -229,6 +248,12 @@ func (a *Adam) share() {
 	a.jobs[1] = kernel.NewJob(counts, func(_, task int) {
 		p := a.pieces[tasks[task]]
 		at := &a.weights[p.weight]
+		if at.muon != nil {
+			if clip, beta, keep := at.settings[0], at.settings[1], at.settings[5]; p.lo == 0 {
+				at.muon.step(at, clip, beta, keep)
+			}
+			return
+		}
 		w, g, m, v := kernel.Flat(at.w[p.lo:]), kernel.Flat(at.g[p.lo:]), kernel.Flat(at.m[p.lo:]), kernel.Flat(at.v[p.lo:])
 		kernel.Adam.Map(1, p.hi-p.lo, at.settings[:], w, g, m, v, w, g, m, v)
 	})

@@ -38,6 +38,10 @@ type Config struct {
 	// GateRate and SigmaRate multiply the learning rate of the gates and sticks, and of the weights' deviations.
 	GateRate  float64 `json:"gate_rate"`
 	SigmaRate float64 `json:"sigma_rate"`
+	// Decay is AdamW's weight decay on the means.
+	Decay float64 `json:"decay,omitempty"`
+	// Muon trains the means of the smaller hidden layers by [nn.Adam.Muon], which helps convolutions on photographs.
+	Muon bool `json:"muon,omitempty"`
 	// Seed decides the initial weights and the noise.
 	Seed uint64 `json:"seed"`
 }
@@ -108,8 +112,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("Keep is %v, want a count of at least 0 for at most each of the %d layers", c.Keep, len(c.Layers))
 	}
 	p := c.Prior
-	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.Contrast, c.Step, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
-		return fmt.Errorf("Prior is %+v, Contrast %v, Step %v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.Contrast, c.Step, c.GateRate, c.SigmaRate)
+	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.Contrast, c.Step, c.Decay, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Prior is %+v, Contrast %v, Step %v, Decay %v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.Contrast, c.Step, c.Decay, c.GateRate, c.SigmaRate)
 	}
 	return nil
 }

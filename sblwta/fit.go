@@ -25,7 +25,7 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 		o.Rate = train.Ramp(2e-3, 0, min(0.7, m.config.Cut), 1)
 	}
 	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
-	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate})}, set, o)
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate, Decay: m.config.Decay, Decays: isMean, Muon: m.muon()})}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -37,6 +37,19 @@ func (m *Model) rate(name string) float64 {
 		return m.config.SigmaRate
 	}
 	return m.config.GateRate
+}
+
+func isMean(name string) bool { return path.Base(name) == meanName }
+
+// muon says which weights take Muon's steps: the means of the hidden layers for which that is cheap.
+func (m *Model) muon() func(name string) bool {
+	const affordable = 2e7 // rows · columns²
+	chosen := map[string]bool{}
+	for layer := range len(m.config.Layers) - 1 {
+		p := m.posterior(layer)
+		chosen[fmt.Sprint(layer, "/", meanName)] = m.config.Muon && float64(len(p.mean))*float64(len(p.bias)) <= affordable
+	}
+	return func(name string) bool { return chosen[name] }
 }
 
 // learner is a model during one call of Fit.

@@ -25,11 +25,12 @@ var experiment = compressing.Experiment{
 			"convnet": {
 				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
 					c := sblwta.Paper(input, classes, hidden)
-					c.Prior.Weights, c.Prior.Gates, c.Contrast, c.Cut = 0.01, 0.01, 8, 0.15
+					c.Prior.Weights, c.Prior.Gates, c.Contrast, c.Cut = 0.005, 0.005, 8, 0.1
+					c.Muon, c.Decay = true, 0.2
 					return c
 				},
 				Options: train.Options{
-					Epochs: 90, Rate: train.Ramp(1e-3, 0, 0.15, 1),
+					Epochs: 56, Rate: train.Ramp(1.2e-3, 0, 0.1, 1),
 					Augment: train.Augment{Shift: 3, Flip: true}, Validation: 0.02,
 				},
 				Keep: map[int][]int{2: {20, 21}, 4: {10, 10}},
