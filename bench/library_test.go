@@ -1,10 +1,11 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -33,8 +34,8 @@ func BenchmarkPlan(b *testing.B) {
 	}
 }
 
-// BenchmarkFit reports the time of a step inside Fit, with batching and augmentation,
-// in an early epoch and in the last one before a classifier's gates are settled.
+// BenchmarkFit reports the time of a step inside Fit, with batching and augmentation: the median
+// over the first and over the last third of the epochs. A classifier's gates are never settled.
 func BenchmarkFit(b *testing.B) {
 	set := sample(b).Head(40 * 128)
 	type fitter interface {
@@ -52,7 +53,7 @@ func BenchmarkFit(b *testing.B) {
 		epochs int
 		model  func() (fitter, error)
 	}{
-		{"apcn2-mnist", 6, func() (fitter, error) { return apcn.New(apcn.Paper(set.Prep())) }},
+		{"apcn2-mnist", 9, func() (fitter, error) { return apcn.New(apcn.Paper(set.Prep())) }},
 		{"lenet300", 100, classifier(sblwta.LeNet300(2))},
 		{"lenet5", 12, classifier(sblwta.LeNet5(2))},
 	} {
@@ -60,11 +61,14 @@ func BenchmarkFit(b *testing.B) {
 			for b.Loop() {
 				m, err := c.model()
 				require.NoError(b, err)
-				h, err := m.Fit(b.Context(), set, train.Options{Epochs: c.epochs, Augment: train.Augment{Shift: 1}})
+				h, err := m.Fit(b.Context(), set, train.Options{Epochs: c.epochs, BatchSize: 128, Augment: train.Augment{Shift: 1}})
 				require.NoError(b, err)
-				perStep := func(e train.Epoch) float64 { return e.Seconds * float64(time.Second/time.Millisecond) / 40 }
-				b.ReportMetric(perStep(h.Epochs[1]), "early-ms/step")
-				b.ReportMetric(perStep(h.Epochs[c.epochs-1]), "late-ms/step")
+				perStep := func(epochs []train.Epoch) float64 {
+					slices.SortFunc(epochs, func(a, b train.Epoch) int { return cmp.Compare(a.Seconds, b.Seconds) })
+					return 1000 * epochs[len(epochs)/2].Seconds / 40
+				}
+				b.ReportMetric(perStep(h.Epochs[:c.epochs/3]), "early-ms/step")
+				b.ReportMetric(perStep(h.Epochs[c.epochs*2/3:]), "late-ms/step")
 			}
 		})
 	}

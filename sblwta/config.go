@@ -50,7 +50,7 @@ type Config struct {
 // output layer. It prunes harder than [Paper], and rounds the weights to uniform steps, for a smaller file.
 func Default(input prep.Spec, classes []string, hidden Stack) Config {
 	c := Paper(input, classes, hidden)
-	c.Prior.Weights, c.Prior.Gates, c.Step = 0.15, 0.15, 2
+	c.Prior.Weights, c.Prior.Gates, c.Step = 0.15, 0.15, 1
 	return c
 }
 
