@@ -18,6 +18,7 @@ linters:
         - airplane # a class of CIFAR-10
         - center # a method of gonum's canvas
         - color
+        - factorize # a method of gonum's decompositions
         - gray
         - materialize # a method of Gorgonia's tensors
     nolintlint:

@@ -155,7 +155,7 @@ func CheckInputs(inputs []float32, shape prep.Shape) error {
 	if squares := kernel.SumSquares(inputs); squares <= math.MaxFloat64 {
 		return nil
 	}
-	if i := slices.IndexFunc(inputs, func(x float32) bool { return x-x != 0 }); i >= 0 { //nolint:staticcheck // x - x is NaN unless x is finite
+	if i := slices.IndexFunc(inputs, func(x float32) bool { return x-x != 0 }); i >= 0 { // x - x is NaN unless x is finite
 		return fmt.Errorf("inputs holds %v at index %d, in image %d", inputs[i], i, i/shape.Size())
 	}
 	return nil

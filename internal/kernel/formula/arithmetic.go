@@ -25,7 +25,7 @@ func MulGrad(a, b, dy float32) (da, db float32) { return dy * b, dy * a }
 func Div(a, b float32) (y float32) { return a / b }
 
 // Max is the larger of a and b, or NaN if either is.
-func Max(a, b float32) (y float32) { return pick(a != a, a, atLeast(a, b)) } //nolint:gocritic // a != a finds NaN
+func Max(a, b float32) (y float32) { return pick(a != a, a, atLeast(a, b)) } // a != a finds NaN
 
 // Less is 1 where a < b, and otherwise 0.
 func Less(a, b float32) (y float32) { return pick(a < b, 1, 0) }
