@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// gflop is the arithmetic of the peers' matrix products and convolutions in one step.
+// gflop is the arithmetic of a step's matrix products and convolutions, when the model is written out plainly.
 var gflop = map[string]float64{
 	"apcn2-mnist": 5.70, "apcn2-omniglot": 10.63, "lenet300": 0.14, "lenet5": 1.69, "convnet": 23.9,
 	"parse-1": 0.008, "parse-128": 1.07,
