@@ -26,7 +26,8 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
-	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, adam: m.optimiser.For(o.Dir, &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate})}, set, o)
+	adam := &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate}
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -44,24 +45,17 @@ func (m *Model) rate(name string) float64 {
 type learner struct {
 	*Model
 	sync.Locker // of the weights, which train.Run holds while it restores them
-	adam        *nn.Adam
-	graphs      model.Cache[int, *model.Training]
+	model.Trainer
 }
 
 func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
 	l.Lock()
 	defer l.Unlock()
-	return model.Step(&l.graphs, b.Size, l.graph, b, at, l.adam)
-}
-
-func (l *learner) graph(batch int) (*model.Training, error) {
-	return model.NewTraining(l.store, batch, l.config.Input.Shape, l.loss)
+	return l.Update(b, at, l.loss)
 }
 
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
 	return l.Evaluate(ctx, set)
 }
-
-func (l *learner) State() []train.Tensor { return model.State(l.store, l.adam) }
 
 func (l *learner) Settings() any { return l.config }

@@ -14,11 +14,10 @@ import (
 // Model is an APCN with its weights. Its methods may be called from many goroutines;
 // during [Model.Fit] they see the weights between two steps.
 type Model struct {
-	config    Config
-	store     *nn.Store
-	weights   sync.RWMutex
-	optimiser model.Optimiser
-	readers   model.Cache[request, *reader]
+	config  Config
+	store   *nn.Store
+	weights sync.RWMutex
+	readers model.Cache[request, *reader]
 }
 
 // New returns an untrained model.

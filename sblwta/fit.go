@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"sync"
+
+	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/model"
@@ -16,6 +19,7 @@ import (
 // Fit maximises the ELBO from the present posterior; see [train.Run] for checkpoints and cancellation.
 // The options need only Epochs: batches hold 128 images, and the rate stays level until the cut,
 // or for 70% of the run if that is sooner, and then falls to 0. Gates that an earlier run has settled stay as they are.
+// Settling rescales a layer's weights, so a layer whose gates or weights are frozen is not settled.
 func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
 	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
 		return nil, fmt.Errorf("sblwta: %w", err)
@@ -25,7 +29,8 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 		o.Rate = train.Ramp(2e-3, 0, min(0.7, m.config.Cut), 1)
 	}
 	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
-	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, examples: examples, limited: m.limitedLayers(), adam: m.optimiser.For(o.Dir, &nn.Adam{Scale: m.rate, Decay: m.config.Decay, Decays: isMean, Muon: m.muon()})}, set, o)
+	adam := &nn.Adam{Scale: m.rate, Decay: m.config.Decay, Decays: isMean, Muon: m.muon()}
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}, examples: examples}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -56,29 +61,55 @@ func (m *Model) muon() func(name string) bool {
 type learner struct {
 	*Model
 	sync.Locker // of the weights, which train.Run holds while it restores them
-	examples    int
-	limited     []limited
-	finished    bool
-	settled     bool
-	adam        *nn.Adam
-	graphs      model.Cache[phase, *model.Training]
+	model.Trainer
+	examples int
+	limited  []limited
+	settled  bool
+	// pruned is 1 once the pruned network is the one to score. Checkpoints hold it, as a resumed run may begin with a score.
+	pruned [1]float32
 }
 
-// phase says which graph a step needs.
-type phase struct {
-	batch   int
-	settled bool
+// Freeze also stops the price of gates that cannot answer to it.
+func (l *learner) Freeze(patterns []string) error {
+	if err := l.Trainer.Freeze(patterns); err != nil {
+		return err
+	}
+	steered := &Model{config: l.Config(), store: l.store}
+	for layer := range steered.config.Keep {
+		if l.anyFrozen(fmt.Sprint(layer), gateName, priceName) {
+			steered.config.Keep[layer] = 0
+		}
+	}
+	l.limited = steered.limitedLayers()
+	return nil
+}
+
+func (l *learner) anyFrozen(layer string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return l.Frozen(path.Join(layer, name)) })
+}
+
+// cut settles the layers that are free to change, and starts the fine-tuning.
+func (l *learner) cut() {
+	for _, p := range l.store.Params() {
+		if l.anyFrozen(path.Dir(p.Name), gateName, meanName, sigmaName, biasName) {
+			defer copy(p.Data, slices.Clone(p.Data))
+		}
+	}
+	l.settle()
+	l.settled = true
+	l.Replan()
 }
 
 func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
 	l.Lock()
 	defer l.Unlock()
 	if !l.settled && at.Progress() >= l.config.Cut {
-		l.settled = true
-		l.settle()
+		l.cut()
 	}
-	l.finished = at.Step+1 == at.Steps
-	loss, err = model.Step(&l.graphs, phase{b.Size, l.settled}, l.graph, b, at, l.adam)
+	if l.settled || at.Step+1 == at.Steps {
+		l.pruned[0] = 1
+	}
+	loss, err = l.Update(b, at, func(g *model.Training) *gorgonia.Node { return l.loss(l.examples, l.settled)(g) })
 	if err == nil && !l.settled {
 		for _, layer := range l.limited {
 			layer.steer(l.config.Cut * float64(at.Steps))
@@ -87,18 +118,17 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 	return loss, err
 }
 
-func (l *learner) graph(p phase) (*model.Training, error) {
-	return model.NewTraining(l.store, p.batch, l.config.Input.Shape, l.loss(l.examples, p.settled))
-}
-
 // Score measures the network that is being trained. Until the cut, that still leans on the gates that will be closed.
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
-	if l.settled || l.finished {
+	if l.pruned[0] == 1 {
 		return l.Evaluate(ctx, set)
 	}
 	return evaluate(ctx, l.network(expected), set)
 }
 
-func (l *learner) State() []train.Tensor { return model.State(l.store, l.adam) }
+func (l *learner) State() (weights, optimiser []train.Tensor) {
+	weights, optimiser = l.Trainer.State()
+	return weights, append(optimiser, train.Tensor{Name: "pruned", Shape: []int{1}, Data: l.pruned[:]})
+}
 
 func (l *learner) Settings() any { return l.config }

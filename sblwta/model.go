@@ -14,10 +14,9 @@ import (
 // Model is a Bayesian classifier with its posterior. Its methods may be called from many goroutines;
 // during [Model.Fit] they see the posterior between two steps.
 type Model struct {
-	config    Config
-	store     *nn.Store
-	weights   sync.RWMutex
-	optimiser model.Optimiser
+	config  Config
+	store   *nn.Store
+	weights sync.RWMutex
 }
 
 // New returns an untrained model.

@@ -40,7 +40,9 @@ func (g *grey) Score(_ context.Context, set *datasets.Set) (mean float64, err er
 	return mean, nil
 }
 
-func (g *grey) State() []train.Tensor { return []train.Tensor{{Name: "level", Data: g.level[:]}} }
+func (g *grey) State() (weights, optimiser []train.Tensor) {
+	return []train.Tensor{{Name: "level", Data: g.level[:]}}, nil
+}
 
 func (g *grey) Settings() any { return nil }
 

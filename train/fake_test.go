@@ -47,11 +47,8 @@ func (f *fake) Score(ctx context.Context, set *datasets.Set) (float64, error) {
 	return float64(f.weights[1]), ctx.Err()
 }
 
-func (f *fake) State() []Tensor {
-	return []Tensor{
-		{Name: "weights", Shape: []int{2}, Data: f.weights},
-		{Name: "spare", Shape: []int{len(f.spare)}, Data: f.spare},
-	}
+func (f *fake) State() (weights, optimiser []Tensor) {
+	return []Tensor{{Name: "weights", Shape: []int{2}, Data: f.weights}}, []Tensor{{Name: "spare", Shape: []int{len(f.spare)}, Data: f.spare}}
 }
 
 func (f *fake) Settings() any { return map[string]int{"Width": f.width} }

@@ -20,6 +20,7 @@ type feed struct {
 	source rand.PCG
 	random *rand.Rand // draws from source
 	batch  datasets.Batch
+	warper warper
 }
 
 func newFeed(set *datasets.Set, o Options) *feed {
@@ -53,7 +54,7 @@ func (f *feed) at(step int) *datasets.Batch {
 	f.set.Fill(&f.batch, rest[:min(f.size, len(rest))])
 	if f.augment != (Augment{}) {
 		f.reseed(augmentStream, step)
-		f.augment.apply(&f.batch, f.random)
+		f.augment.apply(&f.batch, f.random, &f.warper)
 	}
 	return &f.batch
 }

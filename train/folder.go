@@ -29,7 +29,7 @@ const (
 type checkpoint struct {
 	identity
 	position
-	Now string `json:"now"` // the checksum of that state
+	Now string `json:"now"` // the checksum of its weights
 }
 
 // folder is Options.Dir, locked for one run.
@@ -66,7 +66,7 @@ func (f *folder) checkpointPath() string { return filepath.Join(f.dir, checkpoin
 
 // claim starts a run in a folder without a checkpoint. Saving one at once
 // marks the folder as this run's, and shows that there is room for it.
-func (f *folder) claim(id identity, state []Tensor, at position) error {
+func (f *folder) claim(id identity, l Learner, at position) error {
 	if _, err := os.Lstat(f.log.path); err == nil {
 		return fmt.Errorf("%s has a %s but no %s to continue from; choose another folder, or remove the log",
 			f.dir, logName, checkpointName)
@@ -75,7 +75,7 @@ func (f *folder) claim(id identity, state []Tensor, at position) error {
 		return err
 	}
 	f.id = id
-	if err := f.save(state, at); err != nil {
+	if err := f.save(l, at); err != nil {
 		return err
 	}
 	return f.log.reset(at.History)
@@ -91,8 +91,8 @@ func (f *folder) adopt(id identity, h History) error {
 	return f.log.reset(h)
 }
 
-func (f *folder) save(state []Tensor, at position) error {
-	now, err := tensorfile.Checksum(state)
+func (f *folder) save(l Learner, at position) error {
+	now, err := fingerprint(l)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (f *folder) save(state []Tensor, at position) error {
 	if err != nil {
 		return err
 	}
-	return tensorfile.Save(f.checkpointPath(), state, map[string]string{
+	return tensorfile.Save(f.checkpointPath(), state(l), map[string]string{
 		"format":  checkpointFormat,
 		"version": checkpointVersion,
 		"run":     string(record),

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"slices"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/tensorfile"
@@ -32,14 +33,30 @@ type Learner interface {
 	// Score measures the model on set, without changing it. Lower is better.
 	Score(ctx context.Context, set *datasets.Set) (float64, error)
 
-	// State returns live slices of everything that Step changes: the weights
-	// and the optimiser's moments. Run saves them, and resumes by writing into
-	// them, so all of them must exist before the first step.
-	State() []Tensor
+	// State returns live slices of everything that Step changes. Run saves them,
+	// and resumes by writing into them, so all of them must exist before the
+	// first step. Only the weights tell one run from another: what the optimiser
+	// remembers may be fresh when a run resumes.
+	State() (weights, optimiser []Tensor)
 
 	// Settings returns the configuration, as a value that encoding/json can
 	// marshal. A run resumes only under the settings that it began with.
 	Settings() any
+}
+
+// Freezer is a [Learner] that can leave some of its weights as they are.
+type Freezer interface {
+	// Freeze takes [Options.Freeze], which may be empty. Run calls it before any other method.
+	Freeze(patterns []string) error
+}
+
+// state returns all that a checkpoint holds of a learner.
+func state(l Learner) []Tensor { return slices.Concat(l.State()) }
+
+// fingerprint returns the checksum of a learner's weights.
+func fingerprint(l Learner) (string, error) {
+	weights, _ := l.State()
+	return tensorfile.Checksum(weights)
 }
 
 // Clock tells a step where it stands in the run.

@@ -28,6 +28,11 @@ type Options struct {
 	// Augment varies the training images. Held-out images are left as they are.
 	Augment Augment
 
+	// Freeze names the scopes or parameters that training leaves as they are, to
+	// the bit, such as "level0/state" or "0". A name is made of whole path
+	// elements, and may be a pattern for [path.Match], such as "level*/state".
+	Freeze []string `json:",omitempty"`
+
 	// Dir is the folder for log.csv and checkpoint.safetensors. If it holds a
 	// checkpoint, the run continues from there. With "", nothing is written.
 	Dir string `json:"-"`
@@ -67,9 +72,8 @@ func (o Options) validate(data *datasets.Set) error {
 	if !finite(o.Validation) || o.Validation < 0 || o.Validation >= 1 {
 		return fmt.Errorf("Options.Validation is %v, want a share of at least 0 and below 1", o.Validation)
 	}
-	s := data.Shape()
-	if most := min(s.Height, s.Width) - 1; o.Augment.Shift < 0 || o.Augment.Shift > most {
-		return fmt.Errorf("Options.Augment.Shift is %d, want 0 to %d for images %d high and %d wide", o.Augment.Shift, most, s.Height, s.Width)
+	if err := o.Augment.validate(data.Shape()); err != nil {
+		return fmt.Errorf("Options.Augment.%w", err)
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/x/apcn/datasets"
-	"github.com/x/apcn/internal/tensorfile"
 )
 
 // identity is all that decides the result of a run.
@@ -21,7 +20,7 @@ type identity struct {
 	// size and fingerprint.
 	Settings json.RawMessage `json:"settings"`
 
-	// Start is the checksum of the learner's state before the first step.
+	// Start is the checksum of the learner's weights before the first step.
 	Start string `json:"start"`
 }
 
@@ -34,8 +33,8 @@ func identify(l Learner, data *datasets.Set, o Options) (id identity, err error)
 	if err != nil {
 		return id, fmt.Errorf("the learner's settings: %w", err)
 	}
-	if id.Start, err = tensorfile.Checksum(l.State()); err != nil {
-		return id, fmt.Errorf("the learner's state: %w", err)
+	if id.Start, err = fingerprint(l); err != nil {
+		return id, fmt.Errorf("the learner's weights: %w", err)
 	}
 	return id, nil
 }
@@ -49,14 +48,14 @@ func (r *run) resume(data *datasets.Set) error {
 	}
 	saved, file, err := r.folder.load()
 	if errors.Is(err, fs.ErrNotExist) {
-		return r.folder.claim(id, r.learner.State(), r.position)
+		return r.folder.claim(id, r.learner, r.position)
 	}
 	if err != nil {
 		return err
 	}
 
 	diffs := differences("", decode(saved.Settings), decode(id.Settings))
-	// A learner that was stopped and is run again has the checkpoint's state.
+	// A learner that was stopped and is run again has the checkpoint's weights.
 	if len(diffs) == 0 && id.Start != saved.Start && id.Start != saved.Now {
 		diffs = append(diffs, "the starting weights differ")
 	}
@@ -73,7 +72,7 @@ func (r *run) resume(data *datasets.Set) error {
 		lock.Lock()
 		defer lock.Unlock()
 	}
-	if err := file.ReadInto(r.learner.State()); err != nil {
+	if err := file.ReadInto(state(r.learner)); err != nil {
 		return fmt.Errorf("%s: %w", r.folder.checkpointPath(), err)
 	}
 	saved.History.Metric, saved.History.ResumedFromStep = r.History.Metric, saved.Step

@@ -112,7 +112,7 @@ func TestUnusableFolderIsRefusedAndKept(t *testing.T) {
 			f, err := tensorfile.Open(path)
 			require.NoError(t, err)
 			f.Meta[key] = strings.Replace(f.Meta[key], old, replacement, 1)
-			return tensorfile.Save(path, newFake().State(), f.Meta)
+			return tensorfile.Save(path, state(newFake()), f.Meta)
 		}
 	}
 	for want, spoil := range map[string]func(checkpoint string) error{

@@ -87,6 +87,13 @@ func newRun(l Learner, data *datasets.Set, o Options) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f, ok := l.(Freezer); ok {
+		if err := f.Freeze(o.Freeze); err != nil {
+			return nil, fmt.Errorf("Options.Freeze: %w", err)
+		}
+	} else if len(o.Freeze) > 0 {
+		return nil, fmt.Errorf("Options.Freeze is %q, but the learner, a %T, is no train.Freezer", o.Freeze, l)
+	}
 	r := &run{learner: l, options: o}
 	if o.Validation > 0 {
 		if data, r.held, err = data.Split(o.Validation, o.Seed); err != nil {
@@ -207,9 +214,9 @@ func (r *run) tick() {
 func (r *run) save() (err error) {
 	r.tick()
 	if r.folder != nil {
-		err = r.folder.save(r.learner.State(), r.position)
+		err = r.folder.save(r.learner, r.position)
 	} else {
-		_, err = tensorfile.Checksum(r.learner.State())
+		_, err = tensorfile.Checksum(state(r.learner))
 	}
 	if err != nil {
 		return fmt.Errorf("after %d steps: %w", r.Step, err)

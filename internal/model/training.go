@@ -11,6 +11,7 @@ import (
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/kernel"
+	"github.com/x/apcn/internal/op"
 	"github.com/x/apcn/nn"
 	"github.com/x/apcn/prep"
 	"github.com/x/apcn/train"
@@ -29,14 +30,27 @@ type scheduled struct {
 	input    nn.Input
 }
 
-// NewTraining builds the graph for the loss that the function adds.
-func NewTraining(store *nn.Store, batch int, shape prep.Shape, loss func(*Training) *gorgonia.Node) (*Training, error) {
+// NewTraining builds the graph for the loss that the function adds. The frozen parameters get no gradient.
+func NewTraining(store *nn.Store, batch int, shape prep.Shape, loss func(*Training) *gorgonia.Node, frozen ...string) (*Training, error) {
 	t := &Training{}
 	return t, t.Build(store, batch, shape, func() (keep gorgonia.Nodes, err error) {
 		t.loss = loss(t)
-		t.weights, err = t.Scope.Grad(t.loss)
+		t.weights, err = t.grad(frozen)
 		return gorgonia.Nodes{t.loss}, err
 	})
+}
+
+func (t *Training) grad(frozen []string) ([]gorgonia.ValueGrad, error) {
+	if len(frozen) == 0 || !t.Scope.Want("the loss", t.loss) {
+		return t.Scope.Grad(t.loss)
+	}
+	reached := op.Differentiable(t.loss)
+	weights := slices.DeleteFunc(t.Scope.Nodes(), func(n *gorgonia.Node) bool { return !reached[n] || slices.Contains(frozen, n.Name()) })
+	if len(weights) == 0 {
+		return nil, nil // what is not frozen may learn in another phase of the run
+	}
+	_, err := gorgonia.Grad(t.loss, weights...)
+	return gorgonia.NodesToValueGrads(weights), err
 }
 
 // Declare adds the loss to a graph that is never run. That makes the model's
@@ -67,20 +81,7 @@ func (t *Training) Scheduled(name string, schedule train.Schedule) *gorgonia.Nod
 	return input.Node
 }
 
-// Step makes one update with the cached graph for the key, or with a new one. If the loss or
-// a gradient is not finite, it changes nothing and says where that began.
-func Step[K comparable](graphs *Cache[K, *Training], key K, build func(K) (*Training, error),
-	b *datasets.Batch, at train.Clock, adam *nn.Adam,
-) (loss float64, err error) {
-	adam.Rate = at.Rate
-	err = graphs.With(key, build, func(t *Training) error {
-		loss, err = t.Step(b, at, adam)
-		return err
-	})
-	return loss, err
-}
-
-// Step is the function [Step] on one graph.
+// Step makes one update. If the loss or a gradient is not finite, it changes nothing and says where that began.
 func (t *Training) Step(b *datasets.Batch, at train.Clock, solver gorgonia.Solver) (float64, error) {
 	for _, s := range t.schedules {
 		s.input.Data[0] = float32(s.schedule.At(at.Progress()))
@@ -99,15 +100,6 @@ func (t *Training) Step(b *datasets.Batch, at train.Clock, solver gorgonia.Solve
 		err = fmt.Errorf("%w; the first node that is not finite is %s, of shape %v", err, n.Name(), n.Shape())
 	}
 	return loss, err
-}
-
-// State returns the store's parameters and Adam's memory of them.
-func State(store *nn.Store, adam *nn.Adam) (state []train.Tensor) {
-	params := store.Params()
-	for _, p := range slices.Concat(params, adam.State(params)) {
-		state = append(state, train.Tensor(p))
-	}
-	return state
 }
 
 // CheckData reports why a model with the given input and classes cannot use a set.

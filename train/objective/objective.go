@@ -12,7 +12,7 @@
 //	share, err := learner.Score(ctx, data.Test)
 //
 // The learner builds and plans a graph for each batch size that it meets, draws new noise
-// at each step, keeps a NaN away from the weights, and resumes from checkpoints.
+// at each step, keeps a NaN away from the weights, obeys [train.Options.Freeze], and resumes from checkpoints.
 package objective
 
 import (
@@ -77,7 +77,7 @@ func New(m Model) (train.Learner, error) {
 	if m.Adam == nil {
 		m.Adam = &nn.Adam{}
 	}
-	l := &learner{m: m}
+	l := &learner{Trainer: model.Trainer{Store: m.Params, Adam: m.Adam}, m: m}
 	if err := model.Declare(m.Params, m.Input, l.loss); err != nil {
 		return nil, fmt.Errorf("objective: %w", err)
 	}
@@ -94,9 +94,9 @@ func New(m Model) (train.Learner, error) {
 }
 
 type learner struct {
-	m        Model
-	training model.Cache[int, *model.Training]
-	scoring  model.Cache[int, *scorer]
+	model.Trainer
+	m       Model
+	scoring model.Cache[int, *scorer]
 }
 
 type scorer struct {
@@ -108,10 +108,6 @@ func (l *learner) loss(t *model.Training) *gorgonia.Node {
 	loss := l.m.Loss(Graph{t.Scope, t.Images.Node, t.Labels.Node, t})
 	t.Scope.Want("the result of Loss", loss)
 	return loss
-}
-
-func (l *learner) newTraining(batch int) (*model.Training, error) {
-	return model.NewTraining(l.m.Params, batch, l.m.Input, l.loss)
 }
 
 func (l *learner) newScorer(batch int) (*scorer, error) {
@@ -127,7 +123,7 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (float64, error) {
 	if b.Shape != l.m.Input {
 		return 0, fmt.Errorf("objective: the images have shape %v, but Input is %v", b.Shape, l.m.Input)
 	}
-	return model.Step(&l.training, b.Size, l.newTraining, b, at, l.m.Adam)
+	return l.Update(b, at, l.loss)
 }
 
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {
@@ -151,7 +147,5 @@ func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error)
 	})
 	return total / float64(set.Len()), err
 }
-
-func (l *learner) State() []train.Tensor { return model.State(l.m.Params, l.m.Adam) }
 
 func (l *learner) Settings() any { return l.m.Settings }

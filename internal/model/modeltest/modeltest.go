@@ -143,6 +143,7 @@ func (k Kind[M]) Run(t *testing.T) {
 	t.Run("a warm step allocates nothing", k.allocations)
 	t.Run("save and load", k.roundTrip)
 	t.Run("an interrupted run resumes", k.resumes)
+	t.Run("frozen parameters", k.freezes)
 	t.Run("many goroutines", k.goroutines)
 	t.Run("wrong data", k.wrongData)
 	t.Run("a diverging run", k.diverges)
