@@ -2,6 +2,7 @@ package train
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 const (
 	checkpointName = "checkpoint.safetensors"
 	logName        = "log.csv"
+	boardName      = "tensorboard"
 	lockName       = ".lock"
 )
 
@@ -34,14 +36,16 @@ type checkpoint struct {
 
 // folder is Options.Dir, locked for one run.
 type folder struct {
-	dir  string
-	lock *flock.Flock
-	id   identity
-	log  csvLog
+	dir   string
+	lock  *flock.Flock
+	id    identity
+	log   csvLog
+	board *boardLog // nil without Options.TensorBoard
 }
 
 // lockFolder takes a lock that the system releases if the process dies.
-func lockFolder(dir string) (*folder, error) {
+func lockFolder(o Options) (*folder, error) {
+	dir := o.Dir
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("Options.Dir: %w", err)
 	}
@@ -53,12 +57,17 @@ func lockFolder(dir string) (*folder, error) {
 	if !locked {
 		return nil, fmt.Errorf("another run is using %s; wait for it, or choose another folder", dir)
 	}
-	return &folder{dir: dir, lock: lock, log: csvLog{path: filepath.Join(dir, logName)}}, nil
+	f := &folder{dir: dir, lock: lock, log: csvLog{path: filepath.Join(dir, logName)}}
+	if o.TensorBoard {
+		f.board = &boardLog{dir: filepath.Join(dir, boardName)}
+	}
+	return f, nil
 }
 
-// unlock leaves the lock file in place: were it removed, two runs could each
+// release leaves the lock file in place: were it removed, two runs could each
 // lock a different file of that name.
-func (f *folder) unlock() {
+func (f *folder) release() {
+	f.board.close()
 	_ = f.lock.Unlock() // the run's results are on disk whatever this returns
 }
 
@@ -78,7 +87,7 @@ func (f *folder) claim(id identity, l Learner, at position) error {
 	if err := f.save(l, at); err != nil {
 		return err
 	}
-	return f.log.reset(at.History)
+	return f.resetLogs(at.History)
 }
 
 // adopt continues the run whose checkpoint the folder holds, and drops what
@@ -88,8 +97,13 @@ func (f *folder) adopt(id identity, h History) error {
 		return err
 	}
 	f.id = id
-	return f.log.reset(h)
+	return f.resetLogs(h)
 }
+
+// resetLogs makes the logs show h.
+func (f *folder) resetLogs(h History) error { return errors.Join(f.log.reset(h), f.board.reset(h)) }
+
+func (f *folder) logEpoch(e Epoch) error { return errors.Join(f.log.add(e), f.board.add(e)) }
 
 func (f *folder) save(l Learner, at position) error {
 	now, err := fingerprint(l)

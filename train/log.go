@@ -1,11 +1,14 @@
 package train
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
+
+	"github.com/x/apcn/train/board"
 )
 
 // csvLog is a file with a row for each epoch. It is a copy of the history,
@@ -50,4 +53,45 @@ func (l *csvLog) write(flag int, rows ...[]string) error {
 		return err
 	}
 	return errors.Join(csv.NewWriter(f).WriteAll(rows), f.Close())
+}
+
+// boardLog is a copy of the history for TensorBoard. A nil one logs nothing.
+type boardLog struct {
+	dir    string
+	metric string
+	events *board.Log
+}
+
+// reset makes TensorBoard show h, in place of what earlier calls logged.
+func (l *boardLog) reset(h History) (err error) {
+	if l == nil {
+		return nil
+	}
+	l.metric = h.Metric
+	l.events, err = board.Open(l.dir, 0)
+	for i := 0; err == nil && i < len(h.Epochs); i++ {
+		err = l.add(h.Epochs[i])
+	}
+	return err
+}
+
+func (l *boardLog) add(e Epoch) error {
+	if l == nil {
+		return nil
+	}
+	err := cmp.Or(
+		l.events.Scalar("train/loss", e.Step, e.Loss),
+		l.events.Scalar("train/rate", e.Step, e.Rate),
+		l.events.Scalar("train/seconds", e.Step, e.Seconds),
+	)
+	if err != nil || l.metric == "" {
+		return err
+	}
+	return l.events.Scalar("validation/"+l.metric, e.Step, e.Score)
+}
+
+func (l *boardLog) close() {
+	if l != nil && l.events != nil {
+		_ = l.events.Close() // each write has reported its error
+	}
 }

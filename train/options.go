@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/x/apcn/datasets"
 )
@@ -36,6 +37,13 @@ type Options struct {
 	// Dir is the folder for log.csv and checkpoint.safetensors. If it holds a
 	// checkpoint, the run continues from there. With "", nothing is written.
 	Dir string `json:"-"`
+
+	// CheckpointEvery is the time between checkpoints, which bounds the work that
+	// a crash can cost. The default is 30 seconds.
+	CheckpointEvery time.Duration `json:"-"`
+
+	// TensorBoard also logs the epochs to the folder "tensorboard" in Dir.
+	TensorBoard bool `json:"-"`
 
 	// Progress receives a line for each epoch and, if it is a terminal, a
 	// progress bar. With nil, the run is silent.
@@ -71,6 +79,12 @@ func (o Options) validate(data *datasets.Set) error {
 	}
 	if !finite(o.Validation) || o.Validation < 0 || o.Validation >= 1 {
 		return fmt.Errorf("Options.Validation is %v, want a share of at least 0 and below 1", o.Validation)
+	}
+	if o.CheckpointEvery < 0 {
+		return fmt.Errorf("Options.CheckpointEvery is %v, want a positive time, or 0 for the default", o.CheckpointEvery)
+	}
+	if o.TensorBoard && o.Dir == "" {
+		return errors.New("Options.TensorBoard needs a folder in Options.Dir")
 	}
 	if err := o.Augment.validate(data.Shape()); err != nil {
 		return fmt.Errorf("Options.Augment.%w", err)

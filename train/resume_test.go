@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/internal/model/boardtest"
 	"github.com/x/apcn/internal/tensorfile"
 )
 
@@ -38,6 +39,40 @@ func TestStoppedLearnerContinues(t *testing.T) {
 	interrupt(t, f, o, 6)
 	got, _ := finish(t, newFake(), o)
 	assert.Equal(t, want, got)
+}
+
+func TestTheOptimiserIsRestoredButNotCompared(t *testing.T) {
+	f, o := newFake(), options(t.TempDir())
+	f.spare = []float32{7}
+	interrupt(t, f, o, 3)
+	f.spare[0] = 0
+	_, h := finish(t, f, o)
+	assert.Equal(t, 3, h.ResumedFromStep)
+	assert.Equal(t, []float32{7}, f.spare)
+}
+
+// The first call has no TensorBoard, and the second crashes two epochs after its checkpoint.
+func TestTensorBoardShowsEachEpochOnce(t *testing.T) {
+	o := options(t.TempDir())
+	o.Epochs = 5
+	interrupt(t, newFake(), o, 6)
+	o.TensorBoard = true
+	crashing := newFake()
+	crashing.onStep = func(_ *datasets.Batch, at Clock, loss float64) (float64, error) {
+		return loss / float64(13-at.Step), nil
+	}
+	_, err := Run(t.Context(), crashing, images(t, 20), o)
+	require.ErrorContains(t, err, "step 13")
+	_, h := finish(t, newFake(), o)
+	require.Equal(t, 6, h.ResumedFromStep)
+
+	want := map[string][][2]float64{}
+	for _, e := range h.Epochs {
+		for tag, x := range map[string]float64{"train/loss": e.Loss, "train/rate": e.Rate, "train/seconds": e.Seconds, "validation/mse": e.Score} {
+			want[tag] = append(want[tag], [2]float64{float64(e.Step), float64(float32(x))})
+		}
+	}
+	assert.Equal(t, want, boardtest.Read(t, filepath.Join(o.Dir, boardName)).Scalars)
 }
 
 func TestCompleteRunIsRestored(t *testing.T) {
@@ -93,6 +128,7 @@ func TestDifferentRunIsRefused(t *testing.T) {
 		"Options.Rate was":                               func(c *call) { c.Rate = Constant(1) },
 		"Options.Validation was 0.25 and is now 0":       func(c *call) { c.Validation = 0 },
 		"Options.Augment.Flip was true and is now false": func(c *call) { c.Augment.Flip = false },
+		"Options.Augment.Rotate was 0 and is now 5":      func(c *call) { c.Augment.Rotate = 5 },
 		"Data.Images was 20 and is now 19":               func(c *call) { c.data = images(t, 19) },
 		"Data.Fingerprint was":                           func(c *call) { c.data = other },
 		"the starting weights differ":                    func(c *call) { c.weights[1] = 3 },
@@ -174,8 +210,8 @@ func TestFiftyKills(t *testing.T) {
 	if dir := os.Getenv(dirVariable); dir != "" {
 		// The child saves after every step, so that most kills land in a save.
 		// It reports when its first step is saved, and never reaches the end.
-		checkpointEvery = 0
-		steps := 0
+		o, steps := long(dir), 0
+		o.CheckpointEvery = time.Nanosecond
 		finish(t, newFake().after(func(Clock) {
 			switch steps++; steps {
 			case 2:
@@ -183,7 +219,7 @@ func TestFiftyKills(t *testing.T) {
 			case 20:
 				time.Sleep(time.Minute)
 			}
-		}), long(dir))
+		}), o)
 		return
 	}
 

@@ -11,8 +11,8 @@ import (
 	"github.com/x/apcn/internal/tensorfile"
 )
 
-// checkpointEvery bounds the work that a crash can cost.
-var checkpointEvery = 30 * time.Second
+// checkpointEvery is the default of [Options.CheckpointEvery].
+const checkpointEvery = 30 * time.Second
 
 // Run trains l on data, and leaves it in the state after the last step.
 //
@@ -29,10 +29,10 @@ func Run(ctx context.Context, l Learner, data *datasets.Set, o Options) (*Histor
 		return nil, fmt.Errorf("train: %w", err)
 	}
 	if o.Dir != "" {
-		if r.folder, err = lockFolder(o.Dir); err != nil {
+		if r.folder, err = lockFolder(o); err != nil {
 			return nil, fmt.Errorf("train: %w", err)
 		}
-		defer r.folder.unlock()
+		defer r.folder.release()
 		if err := r.resume(data); err != nil {
 			return nil, fmt.Errorf("train: %w", err)
 		}
@@ -145,7 +145,7 @@ func (r *run) epoch(ctx context.Context) error {
 		}
 		r.tick()
 		r.display.step()
-		if r.folder != nil && r.ticked.Sub(r.saved) >= checkpointEvery {
+		if r.folder != nil && r.ticked.Sub(r.saved) >= cmp.Or(r.options.CheckpointEvery, checkpointEvery) {
 			if err := r.save(); err != nil {
 				return err
 			}
@@ -169,7 +169,7 @@ func (r *run) epoch(ctx context.Context) error {
 	r.LossSum, r.Images, r.EpochBegan = 0, 0, r.History.Seconds
 
 	if r.folder != nil {
-		if err := r.folder.log.add(e); err != nil {
+		if err := r.folder.logEpoch(e); err != nil {
 			return err
 		}
 	}

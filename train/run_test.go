@@ -84,6 +84,13 @@ func TestSeedDecidesTheRun(t *testing.T) {
 	assert.Equal(t, []string{"epoch", "step", "loss", "rate"}, first.log[0])
 }
 
+func TestTheMetricStaysTextInTheLog(t *testing.T) {
+	o := options(t.TempDir())
+	o.Metric = "=1+1,\"x\"\ny"
+	out, _ := finish(t, newFake(), o)
+	assert.Equal(t, "validation_"+o.Metric, out.log[0][4], "one cell, and no formula")
+}
+
 func TestBatchLargerThanTheData(t *testing.T) {
 	h, err := Run(t.Context(), newFake(), images(t, 1), Options{Epochs: 2, BatchSize: math.MaxInt, Rate: Constant(1)})
 	require.NoError(t, err)
@@ -104,6 +111,11 @@ func TestInvalidOptions(t *testing.T) {
 		"Options.Validation is NaN":            func(o *Options) { o.Validation = math.NaN() },
 		"holds out none of the 20 images":      func(o *Options) { o.Validation = 0.001 },
 		"Options.Augment.Shift is 4":           func(o *Options) { o.Augment.Shift = 4 },
+		"Options.Augment.Rotate is NaN":        func(o *Options) { o.Augment.Rotate = math.NaN() },
+		"Options.Augment.Zoom is 10":           func(o *Options) { o.Augment.Zoom = 10 },
+		"Options.CheckpointEvery is -1s":       func(o *Options) { o.CheckpointEvery = -time.Second },
+		"Options.TensorBoard needs a folder":   func(o *Options) { o.TensorBoard = true },
+		"is no train.Freezer":                  func(o *Options) { o.Freeze = []string{"weights"} },
 		"Options.Dir":                          func(o *Options) { o.Dir = "run_test.go" },
 	} {
 		o := options("")
@@ -190,7 +202,7 @@ func TestStepsAllocateNothing(t *testing.T) {
 	data := images(t, 2000)
 	allocations := func(batchSize int) float64 {
 		o := options("")
-		o.BatchSize, o.Progress = batchSize, io.Discard
+		o.BatchSize, o.Progress, o.Augment.Rotate = batchSize, io.Discard, 10
 		return testing.AllocsPerRun(2, func() {
 			_, err := Run(t.Context(), newFake(), data, o)
 			require.NoError(t, err)
@@ -210,7 +222,7 @@ func BenchmarkLoop(b *testing.B) {
 	shape := prep.Shape{Height: 28, Width: 28, Channels: 1}
 	data, err := datasets.New(prep.Spec{Shape: shape}, slices.Repeat([]uint8{1}, perEpoch*100*shape.Size()), nil, nil)
 	require.NoError(b, err)
-	for name, a := range map[string]Augment{"plain": {}, "shift": {Shift: 2}, "shift+flip": {Shift: 2, Flip: true}} {
+	for name, a := range map[string]Augment{"plain": {}, "shift": {Shift: 2}, "shift+flip": {Shift: 2, Flip: true}, "turn": {Turn: true}, "shift+warp": {Shift: 2, Rotate: 10, Zoom: 0.1}} {
 		b.Run(name, func(b *testing.B) {
 			o := Options{Epochs: 1, BatchSize: 100, Rate: Constant(1), Augment: a, Progress: io.Discard}
 			for b.Loop() {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/natefinch/atomic"
@@ -54,10 +55,19 @@ func WriteBytes(path string, data []byte) error {
 // Clean removes the temporary files of calls to [Write] on path that were
 // killed. No such call may be under way.
 func Clean(path string) error {
-	dir := filepath.Dir(path)
+	return remove(filepath.Dir(path), func(name string) bool { return strings.HasPrefix(name, filepath.Base(path)+tempMark) })
+}
+
+// CleanDir is [Clean] for every file of a folder.
+func CleanDir(dir string) error { return remove(dir, temporary.MatchString) }
+
+// temporary matches the names that [Write] gives, and hardly a user's.
+var temporary = regexp.MustCompile(regexp.QuoteMeta(tempMark) + `[A-Z2-7]{26,}$`)
+
+func remove(dir string, chosen func(name string) bool) error {
 	entries, err := os.ReadDir(dir)
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), filepath.Base(path)+tempMark) {
+		if chosen(e.Name()) {
 			err = errors.Join(err, os.Remove(filepath.Join(dir, e.Name())))
 		}
 	}

@@ -37,3 +37,16 @@ func TestCleanRemovesOnlyTemporaryFiles(t *testing.T) {
 		assert.FileExists(t, filepath.Join(dir, name))
 	}
 }
+
+func TestCleanDirRemovesWhatAKilledWriteLeft(t *testing.T) {
+	dir := t.TempDir()
+	var temp string
+	require.NoError(t, Write(filepath.Join(dir, "notes"+tempMark+"draft"), func(w io.Writer) error {
+		temp = w.(*os.File).Name()
+		return nil
+	}))
+	require.NoError(t, os.WriteFile(temp, nil, 0o666))
+	require.NoError(t, CleanDir(dir))
+	assert.NoFileExists(t, temp)
+	assert.FileExists(t, filepath.Join(dir, "notes"+tempMark+"draft"))
+}

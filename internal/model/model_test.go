@@ -64,6 +64,16 @@ func TestTrainingStep(t *testing.T) {
 	require.InDelta(t, 1.5, store.Params()[0].Data[0], 1e-5)
 }
 
+func TestAFrozenParameterCostsNoGradient(t *testing.T) {
+	g, err := model.NewTraining(nn.NewStore(1), 1, prep.Shape{Height: 1, Width: 1, Channels: 1}, func(g *model.Training) *gorgonia.Node {
+		return g.Scope.Sum(nn.MLP{Units: []int{2, 1}}.Apply(g.Scope, g.Scope.Flatten(g.Images.Node)))
+	}, "0/w", "0/b")
+	require.NoError(t, err)
+	for _, n := range g.Scope.Nodes() {
+		require.Equal(t, n.Name()[0] == '0', n.Deriv() == nil, n.Name())
+	}
+}
+
 func TestEachBatch(t *testing.T) {
 	set := modeltest.Bars(t, 2*model.BatchSize+1)
 	var images []float32

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -104,5 +105,52 @@ func TestNewFindsMistakesBeforeTraining(t *testing.T) {
 		change(&m)
 		_, err := objective.New(m)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestFreezeLastsForOneRun(t *testing.T) {
+	data, err := datasets.Sample()
+	require.NoError(t, err)
+	m := digits()
+	m.Adam = &nn.Adam{Decay: 0.1, Muon: func(string) bool { return true }}
+	learner, err := objective.New(m)
+	require.NoError(t, err)
+	run := func(dir string, freeze ...string) (changed []string, err error) {
+		before := map[string][]float32{}
+		for _, p := range m.Params.Params() {
+			before[p.Name] = slices.Clone(p.Data)
+		}
+		_, err = train.Run(t.Context(), learner, data.Train.Head(4), train.Options{Epochs: 2, BatchSize: 4, Rate: train.Constant(0.001), Freeze: freeze, Dir: dir})
+		for _, p := range m.Params.Params() {
+			if !slices.Equal(before[p.Name], p.Data) {
+				changed = append(changed, p.Name)
+			}
+		}
+		return changed, err
+	}
+	for _, c := range []struct{ freeze, want []string }{
+		{nil, []string{"0/w", "0/b", "1/w", "1/b"}},
+		{[]string{"0/"}, []string{"1/w", "1/b"}},
+		{[]string{"*/w", "1"}, []string{"0/b"}},
+		{nil, []string{"0/w", "0/b", "1/w", "1/b"}},
+	} {
+		changed, err := run("", c.freeze...)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, changed, c.freeze)
+	}
+
+	dir := t.TempDir()
+	_, err = run(dir, "0")
+	require.NoError(t, err)
+	for pattern, want := range map[string]string{
+		"1":  `Options.Freeze was ["0"] and is now ["1"]`,
+		"w":  `Options.Freeze: "w" matches no scope or parameter; the model has 0, 1`,
+		"":   "matches no scope",
+		"?":  "leaves nothing to train; the model has 0, 1",
+		"[0": "syntax error in pattern",
+	} {
+		changed, err := run(dir, pattern)
+		require.ErrorContains(t, err, want)
+		assert.Empty(t, changed)
 	}
 }

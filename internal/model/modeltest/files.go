@@ -5,6 +5,7 @@ import (
 	"flag"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/x/apcn/internal/tensorfile"
+	"github.com/x/apcn/nn"
 )
 
 // contents is a model file, taken apart.
@@ -82,6 +84,31 @@ func (k Kind[M]) wrongFiles(t *testing.T) {
 		if m, err := k.Load(damaged); err == nil {
 			require.ElementsMatch(t, want.Params().Params(), m.Params().Params(), "a change at byte %d", at)
 		}
+	}
+}
+
+func (k Kind[M]) python(t *testing.T) {
+	const script = `
+import json, sys
+from safetensors import safe_open
+with safe_open(sys.argv[1], "numpy") as f:
+    json.loads(f.metadata()["config"])
+    print(json.dumps([{"Name": k, "Shape": f.get_tensor(k).shape, "Data": f.get_tensor(k).ravel().tolist()} for k in f.keys()]))
+`
+	python := os.Getenv("APCN_JAX")
+	if python == "" {
+		t.Skip("set APCN_JAX to a Python that has NumPy and safetensors")
+	}
+	m, path := k.fitted(t, 1, Bars(t, 6), Options(2, 6)), filepath.Join(t.TempDir(), "model.safetensors")
+	require.NoError(t, m.Save(path))
+	out, err := exec.CommandContext(t.Context(), python, "-c", script, path).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	var read []nn.Param
+	require.NoError(t, json.Unmarshal(out, &read))
+	require.Len(t, read, len(m.Params().Params()))
+	for _, p := range read {
+		want, _ := m.Params().Lookup(p.Name)
+		require.True(t, slices.Equal(want.Shape, p.Shape) && slices.Equal(want.Data, p.Data), p.Name)
 	}
 }
 

@@ -56,3 +56,15 @@ func (k Kind[M]) freezes(t *testing.T) {
 		require.ErrorContains(t, err, scope)
 	}
 }
+
+// Adapted requires each parameter of a model to be that of a new one if it is to start afresh, and otherwise that of the old one.
+func Adapted(t *testing.T, m, old, fresh Model, afresh func(name string) bool) {
+	t.Helper()
+	for _, p := range m.Params().Params() {
+		want, ok := old.Params().Lookup(p.Name)
+		if !ok || afresh(p.Name) {
+			want, _ = fresh.Params().Lookup(p.Name)
+		}
+		require.Equal(t, want, p)
+	}
+}

@@ -143,8 +143,12 @@ func (k Kind[M]) Run(t *testing.T) {
 	t.Run("a warm step allocates nothing", k.allocations)
 	t.Run("save and load", k.roundTrip)
 	t.Run("an interrupted run resumes", k.resumes)
+	t.Run("an interrupted validation resumes", k.resumesScores)
 	t.Run("frozen parameters", k.freezes)
 	t.Run("many goroutines", k.goroutines)
+	t.Run("flat memory", k.flatMemory)
+	t.Run("no leaks", k.leavesNothing)
+	t.Run("Python reads the weights", k.python)
 	t.Run("wrong data", k.wrongData)
 	t.Run("a diverging run", k.diverges)
 	t.Run("wrong files", k.wrongFiles)
@@ -208,7 +212,7 @@ func (k Kind[M]) roundTrip(t *testing.T) {
 // It is taken up by the model that was stopped and by a new one in turn.
 func (k Kind[M]) resumes(t *testing.T) {
 	set, o := Bars(t, 20), Options(3, 5)
-	o.Augment.Shift = 1
+	o.Augment = train.Augment{Shift: 1, Rotate: 5}
 	want := k.fitted(t, 1, set, o)
 	o.Dir = t.TempDir()
 	var m M
@@ -236,6 +240,30 @@ func (k Kind[M]) resumes(t *testing.T) {
 	o.Dir = ""
 	Fit(t, want, set, o)
 	same(t, want, m, "after a new run in the emptied folder")
+}
+
+// Each call makes one step, and is stopped as it begins to score that epoch.
+func (k Kind[M]) resumesScores(t *testing.T) {
+	set, o := Bars(t, 120), Options(4, 120)
+	o.Validation = 0.9
+	want := Fit(t, k.make(t, 1), set, o)
+	o.Dir = t.TempDir()
+	for call := range o.Epochs {
+		polls := 0
+		_, err := k.make(t, 1).Fit(polled{t.Context(), func() error {
+			if polls++; polls > 1+min(call, 1) {
+				return context.Canceled
+			}
+			return nil
+		}}, set, o)
+		require.ErrorIs(t, err, context.Canceled)
+	}
+	got := Fit(t, k.make(t, 1), set, o)
+	require.Equal(t, o.Epochs, got.ResumedFromStep)
+	for i := range want.Epochs {
+		want.Epochs[i].Seconds, got.Epochs[i].Seconds = 0, 0
+	}
+	require.Equal(t, want.Epochs, got.Epochs)
 }
 
 func (k Kind[M]) goroutines(t *testing.T) {

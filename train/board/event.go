@@ -1,0 +1,67 @@
+package board
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"image"
+	"math"
+	"math/bits"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// message is some fields of a protocol buffer. The numbers are those of TensorBoard's event.proto and summary.proto.
+type message []byte
+
+func (m message) integer(field protowire.Number, n int) message {
+	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(n))
+}
+
+func (m message) bytes(field protowire.Number, b []byte) message {
+	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), b)
+}
+
+func event(at time.Time, step int, what message) message {
+	const wallTime, stepField = 1, 2
+	m := protowire.AppendFixed64(protowire.AppendTag(nil, wallTime, protowire.Fixed64Type), math.Float64bits(float64(at.UnixMicro())/1e6))
+	return append(message(m).integer(stepField, step), what...)
+}
+
+// version opens a file. From version 2 on, readers obey a restart.
+func version() message {
+	const fileVersion = 3
+	return message{}.bytes(fileVersion, []byte("brain.Event:2"))
+}
+
+// restart withdraws the earlier points from its step on.
+func restart() message {
+	const sessionLog, status, start = 7, 1, 1
+	return message{}.bytes(sessionLog, message{}.integer(status, start))
+}
+
+func summary(tag string, content message) message {
+	const summaryField, value, tagField = 5, 1, 1
+	return message{}.bytes(summaryField, message{}.bytes(value, append(message{}.bytes(tagField, []byte(tag)), content...)))
+}
+
+func scalar(tag string, x float32) message {
+	const simpleValue = 2
+	return summary(tag, protowire.AppendFixed32(protowire.AppendTag(nil, simpleValue, protowire.Fixed32Type), math.Float32bits(x)))
+}
+
+func picture(tag string, size image.Point, png []byte) message {
+	const imageField, height, width, encoded = 4, 1, 2, 4
+	return summary(tag, message{}.bytes(imageField, message{}.integer(height, size.Y).integer(width, size.X).bytes(encoded, png)))
+}
+
+// record frames a message as a TFRecord: its length and then itself, each followed by a checksum.
+func record(m message) []byte {
+	r := binary.LittleEndian.AppendUint64(make([]byte, 0, len(m)+16), uint64(len(m)))
+	r = binary.LittleEndian.AppendUint32(r, maskedCRC(r))
+	return binary.LittleEndian.AppendUint32(append(r, m...), maskedCRC(m))
+}
+
+func maskedCRC(data []byte) uint32 {
+	return bits.RotateLeft32(crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)), -15) + 0xa282ead8
+}
