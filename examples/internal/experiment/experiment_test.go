@@ -41,9 +41,11 @@ func TestDefaultFolder(t *testing.T) {
 	for flags, folder := range map[string]string{
 		"": `idle`,
 		"-epochs 5 -seed 1 -validation 0.1 -preset paper -data elsewhere": `idle`,
-		"-epochs 6":                  `idle_epochs-6`,
-		"-validation 0 -seed 2":      `idle_seed-2_validation-0`,
-		"-load sblwta.sbl -epochs 0": `idle_epochs-0_load-[0-9a-f]{8}`,
+		"-checkpoint 1m -tensorboard":                                     `idle`,
+		"-freeze level*/state,0 -freeze 0":                                `idle_freeze-0,level-state`,
+		"-epochs 6":                                                       `idle_epochs-6`,
+		"-validation 0 -seed 2":                                           `idle_seed-2_validation-0`,
+		"-load sblwta.sbl -epochs 0":                                      `idle_epochs-0_load-[0-9a-f]{8}`,
 	} {
 		assert.Regexp(t, `out.`+folder+`.report\.html`, command.Run(t, flags))
 	}
@@ -76,6 +78,7 @@ func TestBadFlags(t *testing.T) {
 		"-epochs -1":      "-epochs is -1",
 		"-validation 1":   "-validation is 1",
 		"-validation NaN": "-validation is NaN",
+		"-checkpoint 0":   "-checkpoint is 0s",
 		"-preset fast":    "want paper",
 		"-load missing":   "missing",
 		"-load notes.txt": "notes.txt: not an .sbl file",

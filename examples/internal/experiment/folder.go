@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -19,10 +20,13 @@ const ownerName = "run.txt"
 // outputs matches what a run writes.
 var outputs = []string{"results.json", "report.html", "model.*", "*.png", "*.gif", "checkpoint.safetensors", "*/checkpoint.safetensors"}
 
+// unsafeInName matches what a flag's value must not bring into the name of a folder.
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_.,+-]+`)
+
 // Claim takes the output folder until [Run.Release]. A folder with the output of any other run is an error.
 func (r *Run) Claim() error {
 	words := append([]string{r.Flags.Name()}, r.settings...)
-	r.Options.Dir = cmp.Or(r.out, filepath.Join("out", strings.ReplaceAll(strings.Join(words, "_"), "=", "-")))
+	r.Options.Dir = cmp.Or(r.out, filepath.Join("out", unsafeInName.ReplaceAllString(strings.Join(words, "_"), "-")))
 	if err := os.MkdirAll(r.Options.Dir, 0o777); err != nil {
 		return fmt.Errorf("-out: %w", err)
 	}
@@ -32,11 +36,14 @@ func (r *Run) Claim() error {
 	} else if !locked {
 		return fmt.Errorf("another run is using %s; wait for it, or choose another -out", r.Options.Dir)
 	}
-	if err := r.own(strings.Join(words, " -")); err != nil {
-		r.Release()
-		return err
+	err := r.own(strings.Join(words, " -"))
+	if err == nil {
+		err = atomicfile.CleanDir(r.Options.Dir) // of a model or report that a kill cut short
 	}
-	return nil
+	if err != nil {
+		r.Release()
+	}
+	return err
 }
 
 // own marks the folder as that of a command, unless another has left something in it.

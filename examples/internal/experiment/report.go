@@ -1,15 +1,18 @@
 package experiment
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
+	"path"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/x/apcn/train"
+	"github.com/x/apcn/train/board"
 	"github.com/x/apcn/viz"
 )
 
@@ -72,7 +75,7 @@ func (p *Report) Training(h *train.History, file, label, caption string) {
 	}.Draw())
 }
 
-// Finish prints the report's tables, and writes results.json, the pictures and report.html.
+// Finish prints the report's tables, and writes results.json, the pictures, report.html and, with -tensorboard, their events.
 // A picture that could not be drawn is an error, but costs nothing else.
 func (r *Run) Finish(p *Report) error {
 	if !p.trained {
@@ -93,11 +96,33 @@ func (r *Run) Finish(p *Report) error {
 			err = errors.Join(err, viz.SavePNG(r.Path(name), img))
 		}
 	}
+	if err == nil && r.Options.TensorBoard {
+		err = r.board(results, p.files)
+	}
 	if err := errors.Join(err, p.Save(r.Path("report.html"))); err != nil {
 		return err
 	}
 	r.Printf("\nThe report is %s, with the model and results.json beside it.\n", r.Path("report.html"))
 	return p.failed
+}
+
+// board logs the results and the pictures for TensorBoard, as a run beside that of the epochs.
+func (r *Run) board(results []byte, pictures map[string]image.Image) error {
+	var scalars map[string]float64
+	if err := json.Unmarshal(results, &scalars); err != nil {
+		return err
+	}
+	events, err := board.Open(r.Path("tensorboard/report"), 0)
+	if err != nil {
+		return err
+	}
+	for name, value := range scalars {
+		err = cmp.Or(err, events.Scalar("results/"+name, 0, value))
+	}
+	for name, img := range pictures {
+		err = cmp.Or(err, events.Picture("report/"+strings.TrimSuffix(name, path.Ext(name)), 0, img))
+	}
+	return cmp.Or(err, events.Close())
 }
 
 func (r *Run) summary(seconds float64) string {

@@ -41,25 +41,47 @@ type Run struct {
 	began           time.Time
 }
 
-// New defines the flags -epochs, -seed, -validation and -out.
+// New defines the flags -epochs, -seed, -validation, -out, -checkpoint and -tensorboard.
 func New(env cli.Env, name, about string) *Run {
 	r := &Run{Env: env, Flags: env.Flags(name, about), began: time.Now()}
 	r.Flags.IntVar(&r.given.Epochs, "epochs", 0, "passes over the training images (default: the recipe's)")
 	r.Flags.Uint64Var(&r.given.Seed, "seed", 1, "decides the initial weights, the noise, the order of the images and those held out")
 	r.Flags.Float64Var(&r.given.Validation, "validation", 0, "the `share` of the training images to hold out, and score after each epoch (default: the recipe's)")
 	r.Flags.StringVar(&r.out, "out", "", "the `folder` for the results; an interrupted run continues from it (default: out/"+name+", followed by the flags)")
+	r.Flags.DurationVar(&r.given.CheckpointEvery, "checkpoint", 30*time.Second, "the `time` between checkpoints")
+	r.Flags.BoolVar(&r.given.TensorBoard, "tensorboard", false, "also log the epochs, the results and the pictures for TensorBoard, in -out")
 	return r
 }
 
-// Presets defines the flags of a full experiment: -data, -load and -preset, whose default is "best" if there is one, or else "paper".
+// Presets defines the flags of a full experiment: -data, -load, -freeze and -preset, whose default is "best" if there is one, or else "paper".
 func Presets[R any](r *Run, presets map[string]R) *cli.Choice[R] {
 	r.Flags.StringVar(&r.data, "data", "", "the `folder` of the data sets (default: $APCN_DATA, or apcn in the user's cache folder)")
 	r.Flags.StringVar(&r.load, "load", "", "a model `file` to train further or, with -epochs 0, only to evaluate")
+	r.Freezes()
 	key := "paper"
 	if _, ok := presets["best"]; ok {
 		key = "best"
 	}
 	return cli.Choose(r.Flags, "preset", key, presets, "the recipe")
+}
+
+// Freezes defines the flag -freeze, unless it exists. It suits an example that trains one model.
+func (r *Run) Freezes() {
+	if r.Flags.Lookup("freeze") == nil {
+		r.Flags.Var((*names)(&r.given.Freeze), "freeze", "comma-separated `scopes` or parameters that training leaves as they are, such as 0,1 or 'level*/state'")
+	}
+}
+
+// names is a flag that gathers comma-separated names. Their order does not count.
+type names []string
+
+func (n *names) String() string { return strings.Join(*n, ",") }
+
+func (n *names) Set(list string) error {
+	*n = append(*n, strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' })...)
+	slices.Sort(*n)
+	*n = slices.Compact(*n)
+	return nil
 }
 
 // Read parses the command line, and opens the model in -load.
@@ -71,6 +93,8 @@ func (r *Run) Read() (err error) {
 		return cli.Usagef("-epochs is %d, want at least 1 unless there is a model in -load to evaluate", o.Epochs)
 	case !(o.Validation >= 0 && o.Validation < 1):
 		return cli.Usagef("-validation is %v, want a share of at least 0 and below 1", o.Validation)
+	case o.CheckpointEvery <= 0:
+		return cli.Usagef("-checkpoint is %v, want a positive time such as 30s", o.CheckpointEvery)
 	}
 	if r.load != "" {
 		r.Loaded, err = saved.Open(r.load)
@@ -97,6 +121,10 @@ func (r *Run) Prepare(ctx context.Context, source Source, recipe train.Options) 
 	}
 	r.Options = recipe
 	r.Options.Seed, r.Options.Progress = r.given.Seed, r.Stderr
+	r.Options.CheckpointEvery, r.Options.TensorBoard = r.given.CheckpointEvery, r.given.TensorBoard
+	if r.Flags.Given("freeze") {
+		r.Options.Freeze = r.given.Freeze
+	}
 	if r.Flags.Given("epochs") {
 		r.Options.Epochs = r.given.Epochs
 	}
@@ -105,7 +133,7 @@ func (r *Run) Prepare(ctx context.Context, source Source, recipe train.Options) 
 	}
 
 	r.Flags.Visit(func(f *flag.Flag) {
-		if !slices.Contains([]string{"out", "data", "load", "epochs", "validation"}, f.Name) {
+		if !slices.Contains([]string{"out", "data", "load", "epochs", "validation", "checkpoint", "tensorboard"}, f.Name) {
 			r.note(f.Name, f.Value.String(), f.DefValue)
 		}
 	})
