@@ -3,11 +3,10 @@ package main
 import (
 	"fmt"
 	"math"
-	"runtime"
-	"slices"
 	"time"
 
 	"github.com/x/apcn/bench"
+	"github.com/x/apcn/bench/internal/harness"
 	"github.com/x/apcn/internal/kernel"
 )
 
@@ -37,12 +36,8 @@ func measure(workload string, seconds float64) (m measurement, err error) {
 			return m, err
 		}
 	}
-	slices.Sort(taken)
-	path, err := kernel.Active()
-	return measurement{
-		Seconds: (taken[(len(taken)-1)/2] + taken[len(taken)/2]) / 2,
-		About:   fmt.Sprintf("%s, %s, threads: %d", runtime.Version(), path, runtime.GOMAXPROCS(0)),
-	}, err
+	about, err := harness.About()
+	return measurement{Seconds: harness.Median(taken), About: about}, err
 }
 
 // times times at least that many steps, for at least that long.

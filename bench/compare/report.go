@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/x/apcn/bench/internal/harness"
 )
 
 // gflop is the arithmetic of a step's matrix products and convolutions, when the model is written out plainly.
@@ -52,20 +54,19 @@ func (r *report) markdown() string {
 	if len(r.rows) == 0 {
 		return ""
 	}
-	var b strings.Builder
-	line := func(cells []string) { fmt.Fprintf(&b, "| %s |\n", strings.Join(cells, " | ")) }
 	var times, peaks []string
 	for _, s := range r.sides {
 		times, peaks = append(times, s.name+", ms"), append(peaks, s.name+", MiB")
 	}
 	header := slices.Concat([]string{"Workload"}, times, []string{"Fastest peer / ours", "Share of floor"}, peaks)
-	line(header)
-	line(append([]string{"---"}, slices.Repeat([]string{"--:"}, len(header)-1)...))
+	var rows [][]string
 	for _, row := range r.rows {
-		line(row.cells(float64(r.cores()) * r.rate))
+		rows = append(rows, row.cells(float64(r.cores())*r.rate))
 	}
+	var b strings.Builder
+	b.WriteString(harness.Table(1, header, rows))
 	fmt.Fprintf(&b, "\nThe median step over %v s, and peak resident memory, on %s. The floor is at %d × %.0f GFLOP/s: the cores in use, times the best rate of one.\n\n",
-		r.seconds, cpuName(), r.cores(), r.rate)
+		r.seconds, harness.CPU(), r.cores(), r.rate)
 	for i, s := range r.sides {
 		fmt.Fprintf(&b, "- %s: %s", s.name, r.rows[0].results[i].About)
 		if r.avx2 && s.name == "jax" {
@@ -99,10 +100,4 @@ func (r row) cells(rate float64) []string {
 	return slices.Concat([]string{"`" + r.workload + "`"}, times, []string{ratio, share}, peaks)
 }
 
-// milliseconds keeps at least three significant digits.
-func milliseconds(seconds float64) string {
-	if seconds >= 0.0999 {
-		return fmt.Sprintf("%.0f", 1e3*seconds)
-	}
-	return fmt.Sprintf("%#.3g", 1e3*seconds)
-}
+func milliseconds(seconds float64) string { return harness.Digits(1e3 * seconds) }

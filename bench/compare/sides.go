@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/x/apcn/bench/internal/harness"
 	"github.com/x/apcn/internal/kernel"
 )
 
@@ -23,14 +24,12 @@ type side struct {
 
 func (o options) validate() error {
 	switch {
-	case !(o.seconds > 0 && o.seconds < 1e6):
-		return fmt.Errorf("-seconds is %v, want more than 0 and less than a million", o.seconds)
 	case o.threads < 0:
 		return fmt.Errorf("-threads is %d, want at least 0", o.threads)
 	case o.avx2 && !slices.Contains(kernel.Paths(), kernel.AVX2):
 		return errors.New("-avx2: this CPU has no AVX2")
 	}
-	return nil
+	return harness.CheckSeconds(o.seconds)
 }
 
 // sides returns our side, then the peers, whose files are in dir.
@@ -68,21 +67,15 @@ func (o options) python(ctx context.Context, peer string) (string, error) {
 	if python == "" {
 		return "", errors.New(advice)
 	}
-	const check = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
-	if err := exec.CommandContext(ctx, python, "-c", check, module).Run(); err != nil {
-		return "", fmt.Errorf("%s cannot import %s (%w): %s", python, module, err, advice)
+	if err := harness.CheckPython(ctx, python, module); err != nil {
+		return "", fmt.Errorf("%w: %s", err, advice)
 	}
 	return python, nil
 }
 
 // environment returns the variables of every side. Each library ignores those of the others.
 func (o options) environment() []string {
-	// These two would hold OpenBLAS to the kernels of an older CPU.
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "OPENBLAS_CORETYPE=") || strings.HasPrefix(v, "OPENBLAS_L2_SIZE=")
-	})
-	// glibc would otherwise give large tensors back to the system, and fault their pages in again at every step.
-	env = append([]string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=17179869184"}, env...)
+	env := harness.Environment()
 	if o.threads > 0 {
 		for _, name := range []string{"GOMAXPROCS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"} {
 			env = append(env, fmt.Sprint(name, "=", o.threads))

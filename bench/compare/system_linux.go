@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"regexp"
 	"runtime"
 	"syscall"
 
@@ -33,12 +32,4 @@ func peakMemory(p *os.ProcessState) int64 {
 		return int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
 	}
 	return 0
-}
-
-func cpuName() string {
-	info, _ := os.ReadFile("/proc/cpuinfo")
-	if m := regexp.MustCompile(`cpu family\s*: (\d+)\nmodel\s*: (\d+)\nmodel name\s*: (.*)`).FindSubmatch(info); m != nil {
-		return string(m[3]) + " (family " + string(m[1]) + ", model " + string(m[2]) + ")"
-	}
-	return runtime.GOARCH
 }

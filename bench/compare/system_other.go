@@ -2,13 +2,8 @@
 
 package main
 
-import (
-	"os"
-	"runtime"
-)
+import "os"
 
 func confine(int) error { return nil }
 
 func peakMemory(*os.ProcessState) int64 { return 0 }
-
-func cpuName() string { return runtime.GOARCH }
