@@ -8,7 +8,12 @@
 // [MNIST], [FashionMNIST], [CIFAR10] and [Omniglot] read from the data folder and download what
 // it lacks. The folder is the one given to [Dir], else $APCN_DATA, else apcn in the user's cache
 // folder. APCN_OFFLINE=1 forbids downloads. [Sample] is part of the package and needs no files.
-// [New], [FromImages] and [ReadImage] make sets of other images.
+//
+// [Read] loads your own folder of images, or NumPy arrays, and chooses the preprocessing:
+//
+//	data, err := datasets.Read(ctx, "photos", datasets.ReadOptions{}) // photos/cat/*.jpg, photos/dog/*.png, …
+//
+// [New], [FromFloats] and [FromImages] make sets of Go values, and [ReadImage] decodes one file.
 //
 // A [Set] holds one byte for each value. It never changes, and its subsets share its pixels.
 package datasets

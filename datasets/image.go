@@ -26,6 +26,14 @@ func ReadImage(path string) (img image.Image, err error) {
 	return img, nil
 }
 
+// pixelsPerByte is the most that each format can pack. TIFF and WebP have no such bound.
+var pixelsPerByte = map[string]int64{
+	"png":  8 * maxInflation,
+	"jpeg": 8 * 64,        // a bit for each block
+	"gif":  8 * 4096 / 12, // the longest string for each code
+	"bmp":  8, "pbm": 8, "pgm": 1, "ppm": 1, "pam": 1,
+}
+
 func decodeImage(content []byte) (img image.Image, err error) {
 	// The readers of metadata are not all safe against damage.
 	defer func() {
@@ -33,12 +41,16 @@ func decodeImage(content []byte) (img image.Image, err error) {
 			img, err = nil, fmt.Errorf("the image is damaged: %v", cause)
 		}
 	}()
-	config, _, err := image.DecodeConfig(bytes.NewReader(content))
+	config, format, err := image.DecodeConfig(bytes.NewReader(content))
 	if err != nil {
 		return nil, imageError(content, err)
 	}
-	if int64(config.Width)*int64(config.Height) > prep.MaxPixels {
+	pixels := int64(config.Width) * int64(config.Height)
+	if pixels > prep.MaxPixels {
 		return nil, fmt.Errorf("the image claims %d×%d pixels, more than the limit of %d", config.Width, config.Height, prep.MaxPixels)
+	}
+	if most, ok := pixelsPerByte[format]; ok && pixels > max(1<<20, most*int64(len(content))) {
+		return nil, fmt.Errorf("%w: it claims %d×%d pixels, more than its %d bytes can hold", errCutShort, config.Width, config.Height, len(content))
 	}
 	if img, err = imaging.Decode(bytes.NewReader(content), imaging.Backends(imaging.GO_IMAGE)); err != nil {
 		return nil, imageError(content, err)

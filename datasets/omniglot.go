@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -99,11 +98,6 @@ func appendDrawing(to []drawing, root, name string, open func() (io.ReadCloser, 
 	return append(to, drawing{parts[0], parts[1], parts[2], root + string(filepath.Separator) + filepath.FromSlash(name), open})
 }
 
-// isClutter reports whether a file or folder is one that an operating system leaves about.
-func isClutter(name string) bool {
-	return name == "__MACOSX" || (strings.HasPrefix(name, ".") && name != ".")
-}
-
 func folderDrawings(root string) (found []drawing, err error) {
 	folder := os.DirFS(root)
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -129,9 +123,9 @@ func zipDrawings(root string, content []byte) (found []drawing, err error) {
 	if !bytes.HasPrefix(content, []byte("PK")) {
 		return nil, notA("a zip archive", content)
 	}
-	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	archive, err := openZip(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return nil, fmt.Errorf("%w or damaged: %s", errCutShort, err.Error())
+		return nil, err
 	}
 	for _, f := range archive.File {
 		found = appendDrawing(found, root, strings.ReplaceAll(f.Name, `\`, "/"), f.Open)

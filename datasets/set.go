@@ -12,9 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/x/apcn/prep"
 )
@@ -26,10 +25,16 @@ const maxClasses = 1 << 24
 type Data struct {
 	// Name is the data set's name. It ends in " (modified)" when the files are well formed
 	// but do not hold the published images and labels.
-	Name        string
+	Name string
+	// Test is nil if [Read] finds no test images.
 	Train, Test *Set
+	// Validation is nil unless [Read] finds images under that name.
+	Validation *Set
 	// Transfer holds classes that are in neither Train nor Test. Only Omniglot has it.
 	Transfer *Set
+	// Skipped names each file, folder or array that [Read] left out, with the reason.
+	// What operating systems leave about is not listed.
+	Skipped []string
 }
 
 // Shape returns the shape of one image.
@@ -69,10 +74,7 @@ func New(spec prep.Spec, pixels []uint8, labels []int, classes []string) (*Set, 
 		return nil, fmt.Errorf("datasets: pixels has %d values, want one or more images of shape %v, %d values each",
 			len(pixels), spec.Shape, size)
 	}
-	s := &Set{spec: spec, pixels: pixels, rows: make([]int, len(pixels)/size)}
-	for i := range s.rows {
-		s.rows[i] = i
-	}
+	s := &Set{spec: spec, pixels: pixels, rows: upTo(len(pixels) / size)}
 	if len(labels) == 0 && len(classes) == 0 {
 		return s, nil
 	}
@@ -103,6 +105,20 @@ func numbered(n int) []string {
 	return names
 }
 
+// FromFloats is [New] for values from 0 to 1, which it copies and rounds to 256 levels.
+func FromFloats(spec prep.Spec, values []float32, labels []int, classes []string) (*Set, error) {
+	pixels := make([]uint8, len(values))
+	for i, v := range values {
+		if !(v > -0.5/255 && v < 255.5/255) {
+			return nil, fmt.Errorf("datasets: values[%d] is %v, want 0 to 1", i, v)
+		}
+		pixels[i] = toByte(255 * float64(v))
+	}
+	return New(spec, pixels, labels, classes)
+}
+
+func toByte(v float64) uint8 { return uint8(max(0, min(v+0.5, 255))) }
+
 // FromImages makes a set by applying spec to images of any sizes, on all cores.
 // labels and classes are as for [New].
 func FromImages(spec prep.Spec, images []image.Image, labels []int, classes []string) (*Set, error) {
@@ -126,22 +142,28 @@ func FromImages(spec prep.Spec, images []image.Image, labels []int, classes []st
 	return New(spec, pixels, labels, classes)
 }
 
-// each calls do for 0 to n-1 on all cores, and stops at the first error.
-func each(n int, do func(i int) error) error {
-	var group errgroup.Group
+// each calls do for 0 to n-1 on all cores. It stops at an error, and returns that of the lowest index.
+func each(n int, do func(i int) error) (first error) {
+	var workers sync.WaitGroup
 	var next atomic.Int64
+	var mu sync.Mutex
+	failed := int64(n)
 	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() error {
+		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
 				if err := do(int(i)); err != nil {
 					next.Store(int64(n))
-					return err
+					mu.Lock()
+					if i < failed {
+						failed, first = i, err
+					}
+					mu.Unlock()
 				}
 			}
-			return nil
 		})
 	}
-	return group.Wait()
+	workers.Wait()
+	return first
 }
 
 // Len returns the number of images.
@@ -219,20 +241,53 @@ func (s *Set) Subset(indices []int) (*Set, error) {
 // Head returns the first n images, or all if there are fewer, without copying pixels.
 func (s *Set) Head(n int) *Set { return s.view(s.rows[:max(0, min(n, s.Len()))]) }
 
+// Counts returns the number of images in each class, or nil for an unlabelled set.
+func (s *Set) Counts() []int {
+	if s.labels == nil {
+		return nil
+	}
+	counts := make([]int, len(s.classes))
+	for _, row := range s.rows {
+		counts[s.labels[row]]++
+	}
+	return counts
+}
+
+// Balanced returns a set for training in which the images of the rarer classes are repeated, without
+// copying pixels, until each class is about as large as the largest, or as three times the mean if that is less.
+func (s *Set) Balanced() *Set {
+	counts := s.Counts()
+	if counts == nil {
+		return s
+	}
+	target := min(slices.Max(counts), 3*s.Len()/len(counts))
+	rows := make([]int, 0, s.Len())
+	for _, row := range s.rows {
+		count := counts[s.labels[row]]
+		for range max(1, (target+count/2)/count) {
+			rows = append(rows, row)
+		}
+	}
+	return s.view(rows)
+}
+
 // Split holds out a fraction of the images, drawn from each class in proportion. Every class
 // keeps at least one image in rest, so held may be empty for a tiny set. Both parts keep the
 // set's order and share its pixels, and one seed always gives the same parts.
+// An image that the set repeats counts once: held has it once, or else rest has all its repeats.
 func (s *Set) Split(fraction float64, seed uint64) (rest, held *Set, err error) {
 	if !(fraction >= 0 && fraction < 1) {
 		return nil, nil, fmt.Errorf("datasets: fraction is %v, want at least 0 and less than 1", fraction)
 	}
 	groups := make([][]int, max(1, len(s.classes)))
-	for i := range s.rows {
-		class := max(0, s.Label(i))
-		groups[class] = append(groups[class], i)
+	const unseen, kept, toHold, done = 0, 1, 2, 3
+	state := make([]uint8, len(s.pixels)/s.spec.Shape.Size()) // of each row
+	for i, row := range s.rows {
+		if class := max(0, s.Label(i)); state[row] == unseen {
+			groups[class], state[row] = append(groups[class], row), kept
+		}
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
-	hold := make([]bool, s.Len())
 	// Rounding a running total keeps the overall fraction right however small the classes are.
 	seen := 0
 	share := func() int { return int(math.Round(fraction * float64(seen))) }
@@ -240,16 +295,17 @@ func (s *Set) Split(fraction float64, seed uint64) (rest, held *Set, err error) 
 		before := share()
 		seen += len(group)
 		for _, at := range random.Perm(len(group))[:max(0, min(share()-before, len(group)-1))] {
-			hold[group[at]] = true
+			state[group[at]] = toHold
 		}
 	}
 	rest, held = s.view(nil), s.view(nil)
-	for i, row := range s.rows {
-		part := rest
-		if hold[i] {
-			part = held
+	for _, row := range s.rows {
+		switch state[row] {
+		case kept:
+			rest.rows = append(rest.rows, row)
+		case toHold:
+			held.rows, state[row] = append(held.rows, row), done
 		}
-		part.rows = append(part.rows, row)
 	}
 	return rest, held, nil
 }

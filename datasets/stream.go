@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"archive/zip"
 	"bufio"
 	"bytes"
 	"compress/gzip"
@@ -75,6 +76,15 @@ func gunzipped(r io.Reader, size int64) (*bufio.Reader, int64, error) {
 		return nil, 0, err
 	}
 	return bufio.NewReader(unpacked), size * maxInflation, nil
+}
+
+// openZip reads the directory of a file that begins as a zip archive does.
+func openZip(file io.ReaderAt, size int64) (*zip.Reader, error) {
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return nil, fmt.Errorf("%w or damaged: %s", errCutShort, err.Error())
+	}
+	return archive, nil
 }
 
 // notA returns the error for a file that begins with head and is not what was wanted.

@@ -10,5 +10,5 @@
 // A [Photo] is only cropped and resized. For [Ink], [Strokes] and [Object] the subject is lifted
 // off its ground, whatever their colours, and framed as in MNIST, Omniglot and Fashion-MNIST.
 // A picture that has the spec's size and is framed that way already is left where it is,
-// and a blank picture gives zeros.
+// and a blank picture gives zeros. [KindOf] tells which kind a picture looks like.
 package prep

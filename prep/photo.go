@@ -9,6 +9,12 @@ import (
 
 // photo resizes the largest central part of img that has the proportions of shape.
 func photo(dst []uint8, shape Shape, img image.Image) {
+	if g, ok := img.(*image.Gray); ok && shape.Channels == 1 && g.Rect.Size() == shape.point() {
+		for y := range shape.Height {
+			copy(dst[y*shape.Width:], g.Pix[y*g.Stride:][:shape.Width])
+		}
+		return
+	}
 	out := image.NewRGBA(image.Rectangle{Max: shape.point()})
 	draw.Draw(out, out.Rect, image.NewUniform(backdrop(img)), image.Point{}, draw.Src)
 	if from := img.Bounds(); from.Size() == out.Rect.Size() {
