@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"image"
+
+	"github.com/x/apcn"
+	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/examples/internal/cli"
+	"github.com/x/apcn/examples/internal/compressing"
+	"github.com/x/apcn/examples/internal/experiment"
+	"github.com/x/apcn/examples/internal/parsing"
+	"github.com/x/apcn/sblwta"
+	"github.com/x/apcn/train"
+)
+
+// task is a value of -task.
+type task interface {
+	// build makes the model, or takes the loaded one, and returns the recipe. It writes nothing.
+	build(r *experiment.Run, data *datasets.Data) (train.Options, error)
+	// conduct trains and saves the model, and reports on it.
+	conduct(ctx context.Context, r *experiment.Run, report *experiment.Report) error
+}
+
+// fineTuning is the learning rate of a loaded model, about a third of a new one's.
+var fineTuning = train.WarmupDecay(7e-4, 0.05)
+
+func seed(r *experiment.Run) uint64 { return r.Flags.Lookup("seed").Value.(flag.Getter).Get().(uint64) }
+
+type classifier struct {
+	model    *sblwta.Model // nil if -load gave only a packed file
+	balanced *datasets.Set
+}
+
+func (c *classifier) build(r *experiment.Run, data *datasets.Data) (o train.Options, err error) {
+	c.balanced = data.Train.Balanced()
+	o = options(c.balanced.Len(), data.Train.Prep())
+	if data.Train.Len() < validatedFrom {
+		o.Validation = 0
+	}
+	if r.Loaded == nil {
+		config := classifierConfig(data.Train)
+		config.Seed = seed(r)
+		c.model, err = sblwta.New(config)
+		return o, err
+	}
+	if c.model, o.Rate = r.Loaded.Posterior, fineTuning; c.model == nil && !r.EvaluatesOnly() {
+		err = cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", r.Loaded.Path)
+	}
+	return o, err
+}
+
+func (c *classifier) conduct(ctx context.Context, r *experiment.Run, report *experiment.Report) error {
+	report.Title = "A classifier of " + r.Data.Name
+	history, err := r.Fit(ctx, func(ctx context.Context, _ *datasets.Set, o train.Options) (*train.History, error) {
+		return c.model.Fit(ctx, c.balanced, o)
+	})
+	if err != nil {
+		return err
+	}
+	file, err := c.pack(r)
+	if err != nil {
+		return err
+	}
+	if err := r.WriteFile("model.sbl", file); err != nil {
+		return err
+	}
+	if err := compressing.Describe(ctx, report, r.Path("model.sbl"), c.model, r.Data, history); err != nil {
+		return err
+	}
+	return describeClasses(ctx, report, file, r.Data)
+}
+
+// pack saves the posterior, if there is one, and returns the packed file.
+func (c *classifier) pack(r *experiment.Run) ([]byte, error) {
+	if c.model == nil {
+		return r.Loaded.Packed, nil
+	}
+	if err := c.model.Save(r.Path("model.safetensors")); err != nil {
+		return nil, err
+	}
+	return c.model.Pack()
+}
+
+type parser struct{ model *apcn.Model }
+
+func (p *parser) build(r *experiment.Run, data *datasets.Data) (o train.Options, err error) {
+	o = options(data.Train.Len(), data.Train.Prep())
+	// Its steps cost more than a classifier's, and a shift would show it borders that no image has.
+	o.Epochs, o.BatchSize, o.Augment.Shift = max(3, o.Epochs/2), min(o.BatchSize, 64), 0
+	if r.Loaded != nil {
+		p.model, o.Rate = r.Loaded.APCN, fineTuning
+		return o, nil
+	}
+	config := apcn.Default(data.Train.Prep())
+	config.Seed = seed(r)
+	p.model, err = apcn.New(config)
+	return o, err
+}
+
+func (p *parser) conduct(ctx context.Context, r *experiment.Run, report *experiment.Report) error {
+	report.Title = "An APCN on " + r.Data.Name
+	history, err := r.Fit(ctx, p.model.Fit)
+	if err != nil {
+		return err
+	}
+	if err := p.model.Save(r.Path("model.safetensors")); err != nil {
+		return err
+	}
+	data := *r.Data
+	if data.Test.Classes() == nil { // the figures name a class for every image
+		images := make([]image.Image, data.Test.Len())
+		for i := range images {
+			images[i] = data.Test.Image(i)
+		}
+		if data.Test, err = datasets.FromImages(data.Test.Prep(), images, make([]int, len(images)), []string{"test"}); err != nil {
+			return err
+		}
+	}
+	return parsing.Describe(ctx, report, p.model, &data, history)
+}
