@@ -54,6 +54,23 @@ func (f Frame) Limit(sensor Sensor) [2]float64 {
 	return [2]float64{max(0, 1-share[0]), max(0, 1-share[1])}
 }
 
+// Snap moves the locations where (B, 2) to the nearest at which a sensor with one sample a pixel lies inside f,
+// and on whole pixels, so that it does not blur them. Gradients pass as if it had not.
+func (f Frame) Snap(s *nn.Scope, sensor Sensor, where *gorgonia.Node) *gorgonia.Node {
+	if !s.Want("Snap: the frame", f.Pixels, nn.Any, nn.Any, nn.Any, nn.Any) || !s.Want("Snap: where", where, nn.Any, 2) {
+		return s.Failed()
+	}
+	shape := f.Pixels.Shape()
+	pixel := pair(s, [2]float64{2 / float64(shape[2]), 2 / float64(shape[1])})
+	return s.Check(op.Through(where, s.Check(op.Map(kernel.Snap, gorgonia.Nodes{where, pair(s, f.Limit(sensor)), pixel}))))
+}
+
+// Peak returns the location (B, 2) of the square of the given side, on whole pixels, that holds
+// the largest sum of maps (B, H, W, 1). The first of equal squares wins. It has no gradient.
+func Peak(s *nn.Scope, maps *gorgonia.Node, side int) *gorgonia.Node {
+	return s.Check(op.Peak(maps, side))
+}
+
 // Box returns where the frame lies in an image of the given size, when its Centre is (x, y).
 func (f Frame) Box(x, y float32, height, width int) Box {
 	w, h := float32(f.Extent[0])*float32(width), float32(f.Extent[1])*float32(height)

@@ -19,6 +19,9 @@ type Sensor struct {
 	// Scales holds the distance between samples, in pixels, for each of several grids
 	// about the same centre. None means one grid, with a sample for each pixel.
 	Scales []float64
+	// Average makes a coarse grid sample a copy of the image whose pixels are the means of squares of its scale,
+	// so that nothing falls between its samples. The Scales must then be whole numbers that divide the image's sides.
+	Average bool
 }
 
 func (g Sensor) columns() int { return cmp.Or(g.Width, g.Size) }
@@ -46,7 +49,24 @@ func (g Sensor) At(s *nn.Scope, images, where *gorgonia.Node) *gorgonia.Node {
 	}
 	var patches gorgonia.Nodes
 	for _, scale := range g.scales() {
-		patches = append(patches, s.Check(op.Gather(images, where, g.Size, g.columns(), float32(scale))))
+		source := images
+		if g.Average {
+			source, scale = coarse(s, images, scale), 1
+		}
+		patches = append(patches, s.Check(op.Gather(source, where, g.Size, g.columns(), float32(scale))))
 	}
 	return s.Concat(-1, patches...)
+}
+
+// coarse returns the means of the squares of the given side in images (B, H, W, C).
+func coarse(s *nn.Scope, images *gorgonia.Node, side float64) *gorgonia.Node {
+	if side == 1 || !s.Want("images", images, nn.Any, nn.Any, nn.Any, nn.Any) {
+		return images
+	}
+	shape, n := images.Shape(), int(side)
+	if float64(n) != side || shape[1]%n != 0 || shape[2]%n != 0 {
+		return s.Fail(fmt.Errorf("Sensor: Average needs Scales that divide the sides of images of shape %s, and %v does not", op.Format(shape), side))
+	}
+	rows := s.Sum(s.Reshape(images, shape[0], shape[1]/n, n, nn.Any), 2)
+	return s.Scale(s.Sum(s.Reshape(rows, shape[0], shape[1]/n, shape[2]/n, n, shape[3]), 3), 1/(side*side))
 }

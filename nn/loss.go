@@ -19,7 +19,7 @@ func (s *Scope) SquaredError(a, b *gorgonia.Node) *gorgonia.Node {
 // which are class numbers from 0. A run fails on any other label.
 func (s *Scope) CrossEntropy(logits, labels *gorgonia.Node) *gorgonia.Node {
 	chosen := s.oneHot("CrossEntropy", logits, labels)
-	return s.Scale(s.Sum(s.Mul(s.LogSoftmax(logits, -1), chosen), -1), -1)
+	return s.Scale(s.Sum(s.binary(kernel.Select, s.LogSoftmax(logits, -1), chosen), -1), -1)
 }
 
 // Mistakes is 1 where the largest of the logits is not at the label, and otherwise 0.

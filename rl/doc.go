@@ -1,5 +1,6 @@
 // Package rl builds policy gradients: a Gaussian policy, dense rewards, returns,
-// learned baselines and the REINFORCE estimator.
+// the REINFORCE estimator with a constant, a [Critic] or [LeaveOneOut] as its baseline, and
+// the pathwise estimator, [Gaussian.Perturb].
 //
 //	policy := rl.Gaussian{Sigma: s.Scalar(0.1)}
 //	for range T {

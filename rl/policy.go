@@ -16,7 +16,8 @@ type Gaussian struct {
 	Sigma *gorgonia.Node
 }
 
-// Perturb returns mean + σε for a mean (B, d). Gradients pass through it to the mean.
+// Perturb returns mean + σε for a mean (B, d). Gradients pass through it to the mean, so where the loss
+// is differentiable in the action, as it is through a glimpse sensor, this is the pathwise estimator.
 func (p Gaussian) Perturb(s *nn.Scope, mean *gorgonia.Node) *gorgonia.Node {
 	if !s.Want("Gaussian: mean", mean, nn.Any, nn.Any) || p.Sigma == nil || !s.Want("Gaussian: Sigma", p.Sigma) {
 		return s.Check(mean, nil)
@@ -34,9 +35,6 @@ func (p Gaussian) Sample(s *nn.Scope, mean *gorgonia.Node) (action, logProb *gor
 	}
 	return action, s.Mul(distance, s.Scale(s.Square(s.Check(op.Reciprocal("Gaussian: Sigma", p.Sigma))), -0.5))
 }
-
-// Baseline returns a learned expected return for each of the steps: the parameter "baseline" (1, steps).
-func Baseline(s *nn.Scope, steps int) *gorgonia.Node { return s.Param("baseline", nil, 1, steps) }
 
 // Reinforce returns a loss (B) whose gradient is the REINFORCE estimate for the policy, and
 // a least-squares fit to the returns Φ for the baseline b (equation 6):

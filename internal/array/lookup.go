@@ -56,9 +56,29 @@ func (a Array) Take(reverse bool, axis, n int, indices []int) Array {
 				all, some = some, all
 				clear(all)
 			}
+			if inner == 1 {
+				pickOrPut(reverse, all, some, n, indices)
+				return
+			}
 			for i, index := range indices {
 				move(reverse, len(all)/(n*inner), inner, view(all[index*inner:], n*inner), view(some[i*inner:], len(indices)*inner))
 			}
 		},
 	})
+}
+
+// pickOrPut copies single elements from the rows of all, which are n long, to those of some, or in reverse.
+func pickOrPut(reverse bool, all, some []float32, n int, indices []int) {
+	for ; len(all) > 0; all, some = all[n:], some[len(indices):] {
+		row := some[:len(indices)]
+		if reverse {
+			for i, index := range indices {
+				all[index] = row[i]
+			}
+			continue
+		}
+		for i, index := range indices {
+			row[i] = all[index]
+		}
+	}
 }

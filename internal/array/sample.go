@@ -45,3 +45,41 @@ func Slope(g kernel.Grid, patches, images, where Array) Array {
 			t.Out[0][2*i], t.Out[0][2*i+1] = g.Slope(t.In[0][patch:], t.In[1][image:], x, y)
 		}))
 }
+
+// Peak returns, for each of the maps (B, Height, Width), the location (x, y) of the square of the
+// given side, on whole pixels, with the largest sum. The first of equal squares wins.
+func Peak(maps Array, side int) Array {
+	height, width := maps.Shape[1], maps.Shape[2]
+	down, across := height-side+1, width-side+1
+	return maps.emit([]int{maps.Shape[0], 2}, plan.Step{
+		Key: key("Peak", maps.Shape, side), In: values(maps), Cost: 2 * maps.Size(), Scratch: down * (width + across),
+		Run: func(t *plan.Task) {
+			columns, squares := view(t.Scratch, width), t.Scratch[down*width:][:down*across]
+			for i := range t.Rows() {
+				slide(side, down, width, view(t.In[0][i*height*width:], width), width, columns)
+				slide(side, down, across, columns, 1, view(squares, across))
+				best, most := 0, squares[0]
+				for at, sum := range squares {
+					if sum > most {
+						best, most = at, sum
+					}
+				}
+				t.Out[0][2*i] = float32(2*(best%across)+side)/float32(width) - 1
+				t.Out[0][2*i+1] = float32(2*(best/across)+side)/float32(height) - 1
+			}
+		},
+	})
+}
+
+// slide sets out to the sum of n blocks of in, each of which starts by elements after the last.
+func slide(n, rows, cols int, in kernel.View, by int, out kernel.View) {
+	block := func(i int) kernel.View { return view(in.Data[i*by:], in.Stride) }
+	kernel.Copy.Map(rows, cols, nil, in, out)
+	ones, i := [...]float32{1, 1, 1, 1}, 1
+	for ; i+3 <= n; i += 3 {
+		kernel.Blend.Map(rows, cols, ones[:], out, block(i), block(i+1), block(i+2), out)
+	}
+	for ; i < n; i++ {
+		kernel.Add.Map(rows, cols, nil, out, block(i), out)
+	}
+}

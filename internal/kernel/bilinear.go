@@ -20,9 +20,14 @@ type tap struct {
 }
 
 // locate returns the position of sample i of n about centre, on an axis of size pixels, and the pixel at or before it.
+// A position that only rounding keeps from a pixel is that pixel, so that its neighbours get no weight at all.
 func locate(centre float32, i, n int, spacing float32, size int) (position, floor float32) {
 	position = (centre+1)*float32(size)/2 + ((float32(i)-float32(n-1)/2)*spacing - 0.5)
-	return position, float32(math.Floor(float64(position)))
+	slack := float32(size) * 0x1p-20
+	if floor = float32(math.Floor(float64(position + slack))); position < floor+slack {
+		return floor, floor
+	}
+	return position, floor
 }
 
 // place sets t for sample i of n about centre, on an axis of size pixels that are stride apart.
@@ -60,6 +65,13 @@ func (g *Grid) strips(x, y float32, buffer []tap, visit func(first int, row tap,
 
 // Gather samples the image into patch, of shape (Rows, Cols, Channels).
 func (g *Grid) Gather(patch, image []float32, x, y float32) {
+	if w, ok := g.window(patch, image, x, y); ok {
+		if w.rows < g.Rows || w.cols < g.Cols*g.Channels {
+			clear(patch[:g.Rows*g.Cols*g.Channels])
+		}
+		Copy.Map(w.rows, w.cols, nil, w.image, w.patch)
+		return
+	}
 	if g.Spacing == 1 && g.gatherAligned(patch, image, x, y) {
 		return
 	}
@@ -74,6 +86,27 @@ func (g *Grid) Gather(patch, image []float32, x, y float32) {
 			}
 		}
 	})
+}
+
+// overlap is the part that a patch and an image have in common.
+type overlap struct {
+	rows, cols   int
+	patch, image View
+}
+
+// window returns the overlap of a grid whose samples lie on the pixels. It reports false for any other, and for one wholly outside.
+func (g *Grid) window(patch, image []float32, x, y float32) (overlap, bool) {
+	px, left := locate(x, 0, g.Cols, 1, g.Width)
+	py, top := locate(y, 0, g.Rows, 1, g.Height)
+	if !(g.Spacing == 1 && px == left && py == top && left > -float32(g.Cols) && left < float32(g.Width) && top > -float32(g.Rows) && top < float32(g.Height)) {
+		return overlap{}, false
+	}
+	c, i, j := g.Channels, int(top), int(left)
+	i0, j0 := max(i, 0), max(j, 0)
+	return overlap{
+		min(g.Height, i+g.Rows) - i0, (min(g.Width, j+g.Cols) - j0) * c,
+		View{patch, g.Cols * c}.From(i0-i, (j0-j)*c), View{image, g.Width * c}.From(i0, j0*c),
+	}, true
 }
 
 // gatherAligned is Gather for samples one pixel apart, which all have the same four weights.
@@ -106,6 +139,10 @@ func (g *Grid) gatherAligned(patch, image []float32, x, y float32) bool {
 
 // Scatter is the transpose of Gather: it adds patch to the image.
 func (g *Grid) Scatter(patch, image []float32, x, y float32) {
+	if w, ok := g.window(patch, image, x, y); ok {
+		Add.Map(w.rows, w.cols, nil, w.image, w.patch, w.image)
+		return
+	}
 	var taps [16]tap
 	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
 		for side, weight := range row.weight {
@@ -122,7 +159,18 @@ func (g *Grid) Scatter(patch, image []float32, x, y float32) {
 }
 
 // Slope returns the derivatives, by x and y, of the dot product of patch and the image's samples.
+// Samples that lie on the pixels are at a kink, and get the mean of its two sides: either alone would push them one way.
 func (g *Grid) Slope(patch, image []float32, x, y float32) (dx, dy float32) {
+	if _, ok := g.window(patch, image, x, y); !ok {
+		return g.slope(patch, image, x, y)
+	}
+	right, below := g.slope(patch, image, x, y)
+	left, _ := g.slope(patch, image, x-1/float32(g.Width), y)
+	_, above := g.slope(patch, image, x, y-1/float32(g.Height))
+	return (left + right) / 2, (above + below) / 2
+}
+
+func (g *Grid) slope(patch, image []float32, x, y float32) (dx, dy float32) {
 	var taps [16]tap
 	g.strips(x, y, taps[:], func(first int, row tap, cols int) {
 		for side := range row.at {

@@ -22,6 +22,12 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapBernoulliKLGradAVX2(rows, cols, v, k)
 	case Blend:
 		mapBlendAVX2(rows, cols, v, k)
+	case Clamp:
+		mapClampAVX2(rows, cols, v, k)
+	case CodeLength:
+		mapCodeLengthAVX2(rows, cols, v, k)
+	case CodeLengthGrad:
+		mapCodeLengthGradAVX2(rows, cols, v, k)
 	case Compete:
 		mapCompeteAVX2(rows, cols, v, k)
 	case CompeteGrad:
@@ -74,8 +80,14 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapInverseRootAVX2(rows, cols, v, k)
 	case InverseRootGrad:
 		mapInverseRootGradAVX2(rows, cols, v, k)
+	case KeepingCost:
+		mapKeepingCostAVX2(rows, cols, v, k)
 	case Kept:
 		mapKeptAVX2(rows, cols, v, k)
+	case Larger:
+		mapLargerAVX2(rows, cols, v, k)
+	case LargerGrad:
+		mapLargerGradAVX2(rows, cols, v, k)
 	case Leaky:
 		mapLeakyAVX2(rows, cols, v, k)
 	case LeakyGrad:
@@ -96,6 +108,10 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogGradAVX2(rows, cols, v, k)
 	case Logistic:
 		mapLogisticAVX2(rows, cols, v, k)
+	case LogisticLoss:
+		mapLogisticLossAVX2(rows, cols, v, k)
+	case LogisticLossGrad:
+		mapLogisticLossGradAVX2(rows, cols, v, k)
 	case Max:
 		mapMaxAVX2(rows, cols, v, k)
 	case Mul:
@@ -104,10 +120,22 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapMulGradAVX2(rows, cols, v, k)
 	case Normal:
 		mapNormalAVX2(rows, cols, v, k)
+	case OnGrid:
+		mapOnGridAVX2(rows, cols, v, k)
+	case OnGridGrad:
+		mapOnGridGradAVX2(rows, cols, v, k)
+	case Rounded:
+		mapRoundedAVX2(rows, cols, v, k)
+	case Select:
+		mapSelectAVX2(rows, cols, v, k)
+	case SelectGrad:
+		mapSelectGradAVX2(rows, cols, v, k)
 	case Sigmoid:
 		mapSigmoidAVX2(rows, cols, v, k)
 	case SigmoidGrad:
 		mapSigmoidGradAVX2(rows, cols, v, k)
+	case Snap:
+		mapSnapAVX2(rows, cols, v, k)
 	case Softplus:
 		mapSoftplusAVX2(rows, cols, v, k)
 	case SoftplusGrad:
@@ -122,6 +150,8 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapSquaredGapAVX2(rows, cols, v, k)
 	case SquaredGapGrad:
 		mapSquaredGapGradAVX2(rows, cols, v, k)
+	case Steps:
+		mapStepsAVX2(rows, cols, v, k)
 	case Sub:
 		mapSubAVX2(rows, cols, v, k)
 	case SubGrad:
@@ -130,6 +160,10 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapTanhAVX2(rows, cols, v, k)
 	case TanhGrad:
 		mapTanhGradAVX2(rows, cols, v, k)
+	case Uncovered:
+		mapUncoveredAVX2(rows, cols, v, k)
+	case UncoveredGrad:
+		mapUncoveredGradAVX2(rows, cols, v, k)
 	case Uniform:
 		mapUniformAVX2(rows, cols, v, k)
 	}
@@ -161,6 +195,15 @@ func mapBernoulliKLGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapBlendAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapClampAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapCompeteAVX2(rows, cols int, v *View, k *float32)
@@ -241,7 +284,16 @@ func mapInverseRootAVX2(rows, cols int, v *View, k *float32)
 func mapInverseRootGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapKeepingCostAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapKeptAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLeakyAVX2(rows, cols int, v *View, k *float32)
@@ -274,6 +326,12 @@ func mapLogGradAVX2(rows, cols int, v *View, k *float32)
 func mapLogisticAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapLogisticLossAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogisticLossGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapMaxAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -286,10 +344,28 @@ func mapMulGradAVX2(rows, cols int, v *View, k *float32)
 func mapNormalAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapOnGridAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapOnGridGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapRoundedAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSigmoidAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSigmoidGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSnapAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSoftplusAVX2(rows, cols int, v *View, k *float32)
@@ -313,6 +389,9 @@ func mapSquaredGapAVX2(rows, cols int, v *View, k *float32)
 func mapSquaredGapGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapStepsAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSubAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -323,6 +402,12 @@ func mapTanhAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapTanhGradAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformAVX2(rows, cols int, v *View, k *float32)
@@ -612,6 +697,12 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapBernoulliKLGradAVX512(rows, cols, v, k)
 	case Blend:
 		mapBlendAVX512(rows, cols, v, k)
+	case Clamp:
+		mapClampAVX512(rows, cols, v, k)
+	case CodeLength:
+		mapCodeLengthAVX512(rows, cols, v, k)
+	case CodeLengthGrad:
+		mapCodeLengthGradAVX512(rows, cols, v, k)
 	case Compete:
 		mapCompeteAVX512(rows, cols, v, k)
 	case CompeteGrad:
@@ -664,8 +755,14 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapInverseRootAVX512(rows, cols, v, k)
 	case InverseRootGrad:
 		mapInverseRootGradAVX512(rows, cols, v, k)
+	case KeepingCost:
+		mapKeepingCostAVX512(rows, cols, v, k)
 	case Kept:
 		mapKeptAVX512(rows, cols, v, k)
+	case Larger:
+		mapLargerAVX512(rows, cols, v, k)
+	case LargerGrad:
+		mapLargerGradAVX512(rows, cols, v, k)
 	case Leaky:
 		mapLeakyAVX512(rows, cols, v, k)
 	case LeakyGrad:
@@ -686,6 +783,10 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogGradAVX512(rows, cols, v, k)
 	case Logistic:
 		mapLogisticAVX512(rows, cols, v, k)
+	case LogisticLoss:
+		mapLogisticLossAVX512(rows, cols, v, k)
+	case LogisticLossGrad:
+		mapLogisticLossGradAVX512(rows, cols, v, k)
 	case Max:
 		mapMaxAVX512(rows, cols, v, k)
 	case Mul:
@@ -694,10 +795,22 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapMulGradAVX512(rows, cols, v, k)
 	case Normal:
 		mapNormalAVX512(rows, cols, v, k)
+	case OnGrid:
+		mapOnGridAVX512(rows, cols, v, k)
+	case OnGridGrad:
+		mapOnGridGradAVX512(rows, cols, v, k)
+	case Rounded:
+		mapRoundedAVX512(rows, cols, v, k)
+	case Select:
+		mapSelectAVX512(rows, cols, v, k)
+	case SelectGrad:
+		mapSelectGradAVX512(rows, cols, v, k)
 	case Sigmoid:
 		mapSigmoidAVX512(rows, cols, v, k)
 	case SigmoidGrad:
 		mapSigmoidGradAVX512(rows, cols, v, k)
+	case Snap:
+		mapSnapAVX512(rows, cols, v, k)
 	case Softplus:
 		mapSoftplusAVX512(rows, cols, v, k)
 	case SoftplusGrad:
@@ -712,6 +825,8 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapSquaredGapAVX512(rows, cols, v, k)
 	case SquaredGapGrad:
 		mapSquaredGapGradAVX512(rows, cols, v, k)
+	case Steps:
+		mapStepsAVX512(rows, cols, v, k)
 	case Sub:
 		mapSubAVX512(rows, cols, v, k)
 	case SubGrad:
@@ -720,6 +835,10 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapTanhAVX512(rows, cols, v, k)
 	case TanhGrad:
 		mapTanhGradAVX512(rows, cols, v, k)
+	case Uncovered:
+		mapUncoveredAVX512(rows, cols, v, k)
+	case UncoveredGrad:
+		mapUncoveredGradAVX512(rows, cols, v, k)
 	case Uniform:
 		mapUniformAVX512(rows, cols, v, k)
 	}
@@ -751,6 +870,15 @@ func mapBernoulliKLGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapBlendAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapClampAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapCompeteAVX512(rows, cols int, v *View, k *float32)
@@ -831,7 +959,16 @@ func mapInverseRootAVX512(rows, cols int, v *View, k *float32)
 func mapInverseRootGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapKeepingCostAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapKeptAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLeakyAVX512(rows, cols int, v *View, k *float32)
@@ -864,6 +1001,12 @@ func mapLogGradAVX512(rows, cols int, v *View, k *float32)
 func mapLogisticAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapLogisticLossAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogisticLossGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapMaxAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -876,10 +1019,28 @@ func mapMulGradAVX512(rows, cols int, v *View, k *float32)
 func mapNormalAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapOnGridAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapOnGridGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapRoundedAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSigmoidAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSigmoidGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSnapAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSoftplusAVX512(rows, cols int, v *View, k *float32)
@@ -903,6 +1064,9 @@ func mapSquaredGapAVX512(rows, cols int, v *View, k *float32)
 func mapSquaredGapGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapStepsAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSubAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -913,6 +1077,12 @@ func mapTanhAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapTanhGradAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformAVX512(rows, cols int, v *View, k *float32)

@@ -22,6 +22,12 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapBernoulliKLGradNEON(rows, cols, v, k)
 	case Blend:
 		mapBlendNEON(rows, cols, v, k)
+	case Clamp:
+		mapClampNEON(rows, cols, v, k)
+	case CodeLength:
+		mapCodeLengthNEON(rows, cols, v, k)
+	case CodeLengthGrad:
+		mapCodeLengthGradNEON(rows, cols, v, k)
 	case Compete:
 		mapCompeteNEON(rows, cols, v, k)
 	case CompeteGrad:
@@ -74,8 +80,14 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapInverseRootNEON(rows, cols, v, k)
 	case InverseRootGrad:
 		mapInverseRootGradNEON(rows, cols, v, k)
+	case KeepingCost:
+		mapKeepingCostNEON(rows, cols, v, k)
 	case Kept:
 		mapKeptNEON(rows, cols, v, k)
+	case Larger:
+		mapLargerNEON(rows, cols, v, k)
+	case LargerGrad:
+		mapLargerGradNEON(rows, cols, v, k)
 	case Leaky:
 		mapLeakyNEON(rows, cols, v, k)
 	case LeakyGrad:
@@ -96,6 +108,10 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogGradNEON(rows, cols, v, k)
 	case Logistic:
 		mapLogisticNEON(rows, cols, v, k)
+	case LogisticLoss:
+		mapLogisticLossNEON(rows, cols, v, k)
+	case LogisticLossGrad:
+		mapLogisticLossGradNEON(rows, cols, v, k)
 	case Max:
 		mapMaxNEON(rows, cols, v, k)
 	case Mul:
@@ -104,10 +120,22 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapMulGradNEON(rows, cols, v, k)
 	case Normal:
 		mapNormalNEON(rows, cols, v, k)
+	case OnGrid:
+		mapOnGridNEON(rows, cols, v, k)
+	case OnGridGrad:
+		mapOnGridGradNEON(rows, cols, v, k)
+	case Rounded:
+		mapRoundedNEON(rows, cols, v, k)
+	case Select:
+		mapSelectNEON(rows, cols, v, k)
+	case SelectGrad:
+		mapSelectGradNEON(rows, cols, v, k)
 	case Sigmoid:
 		mapSigmoidNEON(rows, cols, v, k)
 	case SigmoidGrad:
 		mapSigmoidGradNEON(rows, cols, v, k)
+	case Snap:
+		mapSnapNEON(rows, cols, v, k)
 	case Softplus:
 		mapSoftplusNEON(rows, cols, v, k)
 	case SoftplusGrad:
@@ -122,6 +150,8 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapSquaredGapNEON(rows, cols, v, k)
 	case SquaredGapGrad:
 		mapSquaredGapGradNEON(rows, cols, v, k)
+	case Steps:
+		mapStepsNEON(rows, cols, v, k)
 	case Sub:
 		mapSubNEON(rows, cols, v, k)
 	case SubGrad:
@@ -130,6 +160,10 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapTanhNEON(rows, cols, v, k)
 	case TanhGrad:
 		mapTanhGradNEON(rows, cols, v, k)
+	case Uncovered:
+		mapUncoveredNEON(rows, cols, v, k)
+	case UncoveredGrad:
+		mapUncoveredGradNEON(rows, cols, v, k)
 	case Uniform:
 		mapUniformNEON(rows, cols, v, k)
 	}
@@ -161,6 +195,15 @@ func mapBernoulliKLGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapBlendNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapClampNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapCodeLengthGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapCompeteNEON(rows, cols int, v *View, k *float32)
@@ -241,7 +284,16 @@ func mapInverseRootNEON(rows, cols int, v *View, k *float32)
 func mapInverseRootGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapKeepingCostNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapKeptNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLargerGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapLeakyNEON(rows, cols int, v *View, k *float32)
@@ -274,6 +326,12 @@ func mapLogGradNEON(rows, cols int, v *View, k *float32)
 func mapLogisticNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapLogisticLossNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapLogisticLossGradNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapMaxNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -286,10 +344,28 @@ func mapMulGradNEON(rows, cols int, v *View, k *float32)
 func mapNormalNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapOnGridNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapOnGridGradNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapRoundedNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSelectGradNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSigmoidNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSigmoidGradNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapSnapNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapSoftplusNEON(rows, cols int, v *View, k *float32)
@@ -313,6 +389,9 @@ func mapSquaredGapNEON(rows, cols int, v *View, k *float32)
 func mapSquaredGapGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
+func mapStepsNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
 func mapSubNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
@@ -323,6 +402,12 @@ func mapTanhNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapTanhGradNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapUncoveredGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformNEON(rows, cols int, v *View, k *float32)

@@ -15,6 +15,9 @@ const (
 	BernoulliKL
 	BernoulliKLGrad
 	Blend
+	Clamp
+	CodeLength
+	CodeLengthGrad
 	Compete
 	CompeteGrad
 	CompeteKL
@@ -41,7 +44,10 @@ const (
 	Inverse
 	InverseRoot
 	InverseRootGrad
+	KeepingCost
 	Kept
+	Larger
+	LargerGrad
 	Leaky
 	LeakyGrad
 	Less
@@ -52,12 +58,20 @@ const (
 	LogComplementGrad
 	LogGrad
 	Logistic
+	LogisticLoss
+	LogisticLossGrad
 	Max
 	Mul
 	MulGrad
 	Normal
+	OnGrid
+	OnGridGrad
+	Rounded
+	Select
+	SelectGrad
 	Sigmoid
 	SigmoidGrad
+	Snap
 	Softplus
 	SoftplusGrad
 	Sqrt
@@ -65,10 +79,13 @@ const (
 	SquareGrad
 	SquaredGap
 	SquaredGapGrad
+	Steps
 	Sub
 	SubGrad
 	Tanh
 	TanhGrad
+	Uncovered
+	UncoveredGrad
 	Uniform
 )
 
@@ -82,6 +99,9 @@ var signatures = [...]Signature{
 	{"BernoulliKL", []string{"logit", "prior"}, []string(nil), []string{"y"}, 0},
 	{"BernoulliKLGrad", []string{"logit", "prior", "dy"}, []string(nil), []string{"dlogit", "dprior"}, 0},
 	{"Blend", []string{"a", "b", "c", "d"}, []string{"wa", "wb", "wc", "wd"}, []string{"y"}, 0},
+	{"Clamp", []string{"x"}, []string(nil), []string{"y"}, 0},
+	{"CodeLength", []string{"mean", "step", "cost"}, []string(nil), []string{"y"}, 0},
+	{"CodeLengthGrad", []string{"mean", "step", "cost", "dy"}, []string(nil), []string{"dmean", "dstep"}, 0},
 	{"Compete", []string{"a", "b", "noise"}, []string{"sharpness"}, []string{"ya", "yb"}, 0},
 	{"CompeteGrad", []string{"a", "b", "noise", "dya", "dyb"}, []string{"sharpness"}, []string{"da", "db"}, 0},
 	{"CompeteKL", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
@@ -108,7 +128,10 @@ var signatures = [...]Signature{
 	{"Inverse", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"InverseRoot", []string{"x"}, []string{"scale", "shift"}, []string{"y"}, 0},
 	{"InverseRootGrad", []string{"y", "dy"}, []string{"scale"}, []string{"dx"}, 0},
+	{"KeepingCost", []string{"x"}, []string{"scale"}, []string{"y"}, 0},
 	{"Kept", []string{"logit"}, []string{"threshold"}, []string{"y"}, 0},
+	{"Larger", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
+	{"LargerGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Leaky", []string{"x"}, []string{"slope"}, []string{"y"}, 0},
 	{"LeakyGrad", []string{"y", "dy"}, []string{"slope"}, []string{"dx"}, 0},
 	{"Less", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
@@ -119,12 +142,20 @@ var signatures = [...]Signature{
 	{"LogComplementGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"LogGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Logistic", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
+	{"LogisticLoss", []string{"logit", "target", "weight"}, []string(nil), []string{"y"}, 0},
+	{"LogisticLossGrad", []string{"logit", "target", "weight", "dy"}, []string(nil), []string{"dlogit"}, 0},
 	{"Max", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"Mul", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"MulGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Normal", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
+	{"OnGrid", []string{"mean", "step", "noise"}, []string(nil), []string{"y"}, 0},
+	{"OnGridGrad", []string{"mean", "step", "noise", "dy"}, []string(nil), []string{"dmean", "dstep"}, 0},
+	{"Rounded", []string{"mean", "step"}, []string(nil), []string{"y"}, 0},
+	{"Select", []string{"x", "chosen"}, []string(nil), []string{"y"}, 0},
+	{"SelectGrad", []string{"chosen", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Sigmoid", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"SigmoidGrad", []string{"y", "dy"}, []string(nil), []string{"dx"}, 0},
+	{"Snap", []string{"x", "limit", "step"}, []string(nil), []string{"y"}, 0},
 	{"Softplus", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"SoftplusGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"Sqrt", []string{"x"}, []string(nil), []string{"y"}, 0},
@@ -132,10 +163,13 @@ var signatures = [...]Signature{
 	{"SquareGrad", []string{"x", "dy"}, []string(nil), []string{"dx"}, 0},
 	{"SquaredGap", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"SquaredGapGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
+	{"Steps", []string{"mean"}, []string{"step"}, []string{"y"}, 0},
 	{"Sub", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"SubGrad", []string{"dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Tanh", []string{"x"}, []string(nil), []string{"y"}, 0},
 	{"TanhGrad", []string{"y", "dy"}, []string(nil), []string{"dx"}, 0},
+	{"Uncovered", []string{"x", "cover"}, []string(nil), []string{"y"}, 0},
+	{"UncoveredGrad", []string{"x", "cover", "dy"}, []string(nil), []string{"dx", "dcover"}, 0},
 	{"Uniform", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
 }
 
@@ -211,6 +245,30 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v4 := v[4].row(i)[:cols]
 			for j := range cols {
 				v4[j] = formula.Blend(v0[j], v1[j], v2[j], v3[j], k[0], k[1], k[2], k[3])
+			}
+		case Clamp:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.Clamp(v0[j])
+			}
+		case CodeLength:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.CodeLength(v0[j], v1[j], v2[j])
+			}
+		case CodeLengthGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			v5 := v[5].row(i)[:cols]
+			for j := range cols {
+				v4[j], v5[j] = formula.CodeLengthGrad(v0[j], v1[j], v2[j], v3[j])
 			}
 		case Compete:
 			v0 := v[0].row(i)[:cols]
@@ -402,11 +460,33 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			for j := range cols {
 				v2[j] = formula.InverseRootGrad(v0[j], v1[j], k[0])
 			}
+		case KeepingCost:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.KeepingCost(v0[j], k[0])
+			}
 		case Kept:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.Kept(v0[j], k[0])
+			}
+		case Larger:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Larger(v0[j], v1[j])
+			}
+		case LargerGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.LargerGrad(v0[j], v1[j], v2[j])
 			}
 		case Leaky:
 			v0 := v[0].row(i)[:cols]
@@ -473,6 +553,23 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			for j := range cols {
 				v1[j] = formula.Logistic(v0[j], k[0], k[1], k[2])
 			}
+		case LogisticLoss:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.LogisticLoss(v0[j], v1[j], v2[j])
+			}
+		case LogisticLossGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v4[j] = formula.LogisticLossGrad(v0[j], v1[j], v2[j], v3[j])
+			}
 		case Max:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
@@ -502,6 +599,45 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			for j := range cols {
 				v1[j] = formula.Normal(v0[j], k[0], k[1], k[2])
 			}
+		case OnGrid:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.OnGrid(v0[j], v1[j], v2[j])
+			}
+		case OnGridGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			v5 := v[5].row(i)[:cols]
+			for j := range cols {
+				v4[j], v5[j] = formula.OnGridGrad(v0[j], v1[j], v2[j], v3[j])
+			}
+		case Rounded:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Rounded(v0[j], v1[j])
+			}
+		case Select:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Select(v0[j], v1[j])
+			}
+		case SelectGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.SelectGrad(v0[j], v1[j])
+			}
 		case Sigmoid:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
@@ -514,6 +650,14 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v2 := v[2].row(i)[:cols]
 			for j := range cols {
 				v2[j] = formula.SigmoidGrad(v0[j], v1[j])
+			}
+		case Snap:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v3[j] = formula.Snap(v0[j], v1[j], v2[j])
 			}
 		case Softplus:
 			v0 := v[0].row(i)[:cols]
@@ -563,6 +707,12 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			for j := range cols {
 				v3[j], v4[j] = formula.SquaredGapGrad(v0[j], v1[j], v2[j])
 			}
+		case Steps:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			for j := range cols {
+				v1[j] = formula.Steps(v0[j], k[0])
+			}
 		case Sub:
 			v0 := v[0].row(i)[:cols]
 			v1 := v[1].row(i)[:cols]
@@ -589,6 +739,22 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v2 := v[2].row(i)[:cols]
 			for j := range cols {
 				v2[j] = formula.TanhGrad(v0[j], v1[j])
+			}
+		case Uncovered:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Uncovered(v0[j], v1[j])
+			}
+		case UncoveredGrad:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			v4 := v[4].row(i)[:cols]
+			for j := range cols {
+				v3[j], v4[j] = formula.UncoveredGrad(v0[j], v1[j], v2[j])
 			}
 		case Uniform:
 			v0 := v[0].row(i)[:cols]

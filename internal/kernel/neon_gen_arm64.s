@@ -1483,6 +1483,691 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapClampNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x00000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	ADD R0, R9, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x00000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	ADD R0, R9, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapCodeLengthNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c21 // and v1, v1, v0
+	MOVD $0x80000000, R16
+	VDUP R16, V0.S4
+	WORD $0x6e201c20 // eor v0, v1, v0
+	MOVD $0xc2b00000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V2.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD $0xbf318000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	MOVD $0x395e8083, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V3.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e20dc04 // fmul v4, v0, v0
+	WORD $0x4e23cc80 // fmla v0, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e20d460 // fadd v0, v3, v0
+	WORD $0x4f375442 // shl v2, v2, #23
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea0d440 // fsub v0, v2, v0
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e21d442 // fadd v2, v2, v1
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea38442 // sub v2, v2, v3
+	MOVD $0x007fffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c43 // and v3, v2, v3
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea48463 // add v3, v3, v4
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x6e23fc83 // fdiv v3, v4, v3
+	WORD $0x6e23dc64 // fmul v4, v3, v3
+	MOVD $0x3e924925, R16
+	VDUP R16, V5.S4
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	WORD $0x6e25dc65 // fmul v5, v3, v5
+	WORD $0x4f290442 // sshr v2, v2, #23
+	WORD $0x4e21d842 // scvtf v2, v2
+	MOVD $0x3f317218, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc45 // fmla v5, v2, v3
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4e20cc45 // fmla v5, v2, v0
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c21 // and v1, v1, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V0.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e21e41f // fcmge v31, v0, v1
+	WORD $0x6e631c5f // bsl v31, v2, v3
+	VMOV V31.B16, V1.B16
+	WORD $0x6e25dc25 // fmul v5, v1, v5
+	ADD R0, R11, R16
+	FMOVQ F5, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21fc01 // fdiv v1, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c21 // and v1, v1, v0
+	MOVD $0x80000000, R16
+	VDUP R16, V0.S4
+	WORD $0x6e201c20 // eor v0, v1, v0
+	MOVD $0xc2b00000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V2.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD $0xbf318000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	MOVD $0x395e8083, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc60 // fmla v0, v3, v4
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V3.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc1f // fmla v31, v0, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e20dc04 // fmul v4, v0, v0
+	WORD $0x4e23cc80 // fmla v0, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e20d460 // fadd v0, v3, v0
+	WORD $0x4f375442 // shl v2, v2, #23
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea0d440 // fsub v0, v2, v0
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e21d442 // fadd v2, v2, v1
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea38442 // sub v2, v2, v3
+	MOVD $0x007fffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c43 // and v3, v2, v3
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea48463 // add v3, v3, v4
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4d464 // fsub v4, v3, v4
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x6e23fc83 // fdiv v3, v4, v3
+	WORD $0x6e23dc64 // fmul v4, v3, v3
+	MOVD $0x3e924925, R16
+	VDUP R16, V5.S4
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc9f // fmla v31, v4, v5
+	VMOV V31.B16, V5.B16
+	WORD $0x6e25dc65 // fmul v5, v3, v5
+	WORD $0x4f290442 // sshr v2, v2, #23
+	WORD $0x4e21d842 // scvtf v2, v2
+	MOVD $0x3f317218, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc45 // fmla v5, v2, v3
+	ADD R0, R10, R16
+	VMOVI $0, V2.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V2.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V2.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V2.S[2]
+	WORD $0x4e20cc45 // fmla v5, v2, v0
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c21 // and v1, v1, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V0.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e21e41f // fcmge v31, v0, v1
+	WORD $0x6e631c5f // bsl v31, v2, v3
+	VMOV V31.B16, V1.B16
+	WORD $0x6e25dc25 // fmul v5, v1, v5
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V5.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V5.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V5.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapCodeLengthGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+	MOVD (4*View__size+View_Data)(R3), R12
+	MOVD (5*View__size+View_Data)(R3), R13
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c42 // and v2, v2, v3
+	MOVD $0x80000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e231c43 // eor v3, v2, v3
+	MOVD $0xc2b00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea3e49f // fcmgt v31, v4, v3
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea4e47f // fcmgt v31, v3, v4
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V4.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc7f // fmla v31, v3, v4
+	VMOV V31.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	MOVD $0xbf318000, R16
+	VDUP R16, V6.S4
+	WORD $0x4e26cca3 // fmla v3, v5, v6
+	MOVD $0x395e8083, R16
+	VDUP R16, V6.S4
+	WORD $0x4e26cca3 // fmla v3, v5, v6
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V5.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	WORD $0x6e23dc66 // fmul v6, v3, v3
+	WORD $0x4e25ccc3 // fmla v3, v6, v5
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e23d4a3 // fadd v3, v5, v3
+	WORD $0x4f375484 // shl v4, v4, #23
+	WORD $0x6e23dc83 // fmul v3, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e22d484 // fadd v4, v4, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x6e24fca4 // fdiv v4, v5, v4
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	ADD R0, R11, R16
+	FMOVQ 0(R16), F3
+	WORD $0x6e23dc83 // fmul v3, v4, v3
+	WORD $0x6e21fc61 // fdiv v1, v3, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e231c23 // eor v3, v1, v3
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea4e41f // fcmgt v31, v0, v4
+	WORD $0x6e651c3f // bsl v31, v1, v5
+	VMOV V31.B16, V4.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea0e4bf // fcmgt v31, v5, v0
+	WORD $0x6e641c7f // bsl v31, v3, v4
+	VMOV V31.B16, V4.B16
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c40 // and v0, v2, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V6.S4
+	WORD $0x6e20e47f // fcmge v31, v3, v0
+	WORD $0x6e661cbf // bsl v31, v5, v6
+	VMOV V31.B16, V0.B16
+	WORD $0x6e22dc02 // fmul v2, v0, v2
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V0.S4
+	WORD $0x6e201c21 // eor v1, v1, v0
+	ADD R0, R12, R16
+	FMOVQ F4, 0(R16)
+	ADD R0, R13, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c42 // and v2, v2, v3
+	MOVD $0x80000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e231c43 // eor v3, v2, v3
+	MOVD $0xc2b00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea3e49f // fcmgt v31, v4, v3
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea4e47f // fcmgt v31, v3, v4
+	WORD $0x6e631c9f // bsl v31, v4, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V4.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc7f // fmla v31, v3, v4
+	VMOV V31.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d485 // fsub v5, v4, v5
+	MOVD $0xbf318000, R16
+	VDUP R16, V6.S4
+	WORD $0x4e26cca3 // fmla v3, v5, v6
+	MOVD $0x395e8083, R16
+	VDUP R16, V6.S4
+	WORD $0x4e26cca3 // fmla v3, v5, v6
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V5.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V31.B16
+	WORD $0x4e25cc7f // fmla v31, v3, v5
+	VMOV V31.B16, V5.B16
+	WORD $0x6e23dc66 // fmul v6, v3, v3
+	WORD $0x4e25ccc3 // fmla v3, v6, v5
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e23d4a3 // fadd v3, v5, v3
+	WORD $0x4f375484 // shl v4, v4, #23
+	WORD $0x6e23dc83 // fmul v3, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e22d484 // fadd v4, v4, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x6e24fca4 // fdiv v4, v5, v4
+	ADD R0, R10, R16
+	VMOVI $0, V5.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V5.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V5.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V5.S[2]
+	WORD $0x4e23cca4 // fmla v4, v5, v3
+	ADD R0, R11, R16
+	VMOVI $0, V3.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V3.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V3.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V3.S[2]
+	WORD $0x6e23dc83 // fmul v3, v4, v3
+	WORD $0x6e21fc61 // fdiv v1, v3, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e231c23 // eor v3, v1, v3
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea4e41f // fcmgt v31, v0, v4
+	WORD $0x6e651c3f // bsl v31, v1, v5
+	VMOV V31.B16, V4.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea0e4bf // fcmgt v31, v5, v0
+	WORD $0x6e641c7f // bsl v31, v3, v4
+	VMOV V31.B16, V4.B16
+	MOVD $0x7fffffff, R16
+	VDUP R16, V0.S4
+	WORD $0x4e201c40 // and v0, v2, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V5.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V6.S4
+	WORD $0x6e20e47f // fcmge v31, v3, v0
+	WORD $0x6e661cbf // bsl v31, v5, v6
+	VMOV V31.B16, V0.B16
+	WORD $0x6e22dc02 // fmul v2, v0, v2
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V0.S4
+	WORD $0x6e201c21 // eor v1, v1, v0
+	ADD R0, R12, R16
+	ADD $0, R16, R16
+	VST1.P V4.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V4.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V4.S[2], 4(R16)
+	ADD R0, R13, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	MOVD (4*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R12
+	MOVD (5*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R13
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·mapCompeteNEON(SB), NOSPLIT, $0-32
 	MOVD rows+0(FP), R2
 	MOVD cols+8(FP), R17
@@ -5481,6 +6166,162 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapKeepingCostNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD $0, R4, R16
+	VLD1R (R16), [V1.S4]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	MOVD $0x40000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x6e20fc20 // fdiv v0, v1, v0
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea18400 // sub v0, v0, v1
+	MOVD $0x007fffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c01 // and v1, v0, v1
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea28421 // add v1, v1, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x6e21fc41 // fdiv v1, v2, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	MOVD $0x3e924925, R16
+	VDUP R16, V3.S4
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e23dc23 // fmul v3, v1, v3
+	WORD $0x4f290400 // sshr v0, v0, #23
+	WORD $0x4e21d800 // scvtf v0, v0
+	MOVD $0x3f317218, R16
+	VDUP R16, V1.S4
+	WORD $0x4e21cc03 // fmla v3, v0, v1
+	ADD R0, R9, R16
+	FMOVQ F3, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD $0, R4, R16
+	VLD1R (R16), [V1.S4]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	MOVD $0x3f000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d421 // fsub v1, v1, v0
+	MOVD $0x40000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x6e20fc20 // fdiv v0, v1, v0
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea18400 // sub v0, v0, v1
+	MOVD $0x007fffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c01 // and v1, v0, v1
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea28421 // add v1, v1, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x6e21fc41 // fdiv v1, v2, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	MOVD $0x3e924925, R16
+	VDUP R16, V3.S4
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e23dc23 // fmul v3, v1, v3
+	WORD $0x4f290400 // sshr v0, v0, #23
+	WORD $0x4e21d800 // scvtf v0, v0
+	MOVD $0x3f317218, R16
+	VDUP R16, V1.S4
+	WORD $0x4e21cc03 // fmla v3, v0, v1
+	ADD R0, R9, R16
+	ADD $0, R16, R16
+	VST1.P V3.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V3.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V3.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·mapKeptNEON(SB), NOSPLIT, $0-32
 	MOVD rows+0(FP), R2
 	MOVD cols+8(FP), R17
@@ -5667,6 +6508,181 @@ next:
 	ADD R16<<2, R8
 	MOVD (1*View__size+View_Stride)(R3), R16
 	ADD R16<<2, R9
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapLargerNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e611c1f // bsl v31, v0, v1
+	VMOV V31.B16, V1.B16
+	WORD $0x4e20e41f // fcmeq v31, v0, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	ADD R0, R10, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e611c1f // bsl v31, v0, v1
+	VMOV V31.B16, V1.B16
+	WORD $0x4e20e41f // fcmeq v31, v0, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapLargerGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+	MOVD (4*View__size+View_Data)(R3), R12
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F2
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e621c7f // bsl v31, v3, v2
+	VMOV V31.B16, V3.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e641c5f // bsl v31, v2, v4
+	VMOV V31.B16, V2.B16
+	ADD R0, R11, R16
+	FMOVQ F3, 0(R16)
+	ADD R0, R12, R16
+	FMOVQ F2, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	ADD R0, R10, R16
+	VMOVI $0, V2.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V2.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V2.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V2.S[2]
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e621c7f // bsl v31, v3, v2
+	VMOV V31.B16, V3.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e641c5f // bsl v31, v2, v4
+	VMOV V31.B16, V2.B16
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V3.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V3.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V3.S[2], 4(R16)
+	ADD R0, R12, R16
+	ADD $0, R16, R16
+	VST1.P V2.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V2.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V2.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	MOVD (4*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R12
 	SUB $1, R2
 	CBNZ R2, row
 	RET
@@ -7132,6 +8148,507 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapLogisticLossNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c01 // and v1, v0, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	MOVD $0xc2b00000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea1e45f // fcmgt v31, v2, v1
+	WORD $0x6e611c5f // bsl v31, v2, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea2e43f // fcmgt v31, v1, v2
+	WORD $0x6e611c5f // bsl v31, v2, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V2.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc3f // fmla v31, v1, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD $0xbf318000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	MOVD $0x395e8083, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V3.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	WORD $0x4e23cc81 // fmla v1, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e21d461 // fadd v1, v3, v1
+	WORD $0x4f375442 // shl v2, v2, #23
+	WORD $0x6e21dc43 // fmul v3, v2, v1
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e21cc5f // fmla v31, v2, v1
+	VMOV V31.B16, V1.B16
+	WORD $0x6e21fc61 // fdiv v1, v3, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	MOVD $0x3e3a2e8c, R16
+	VDUP R16, V3.S4
+	MOVD $0x3e638e39, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e924925, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V2.B16
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	WORD $0x4ea0d440 // fsub v0, v2, v0
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R11, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c01 // and v1, v0, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	MOVD $0xc2b00000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea1e45f // fcmgt v31, v2, v1
+	WORD $0x6e611c5f // bsl v31, v2, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea2e43f // fcmgt v31, v1, v2
+	WORD $0x6e611c5f // bsl v31, v2, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V2.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc3f // fmla v31, v1, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d443 // fsub v3, v2, v3
+	MOVD $0xbf318000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	MOVD $0x395e8083, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V3.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc3f // fmla v31, v1, v3
+	VMOV V31.B16, V3.B16
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	WORD $0x4e23cc81 // fmla v1, v4, v3
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e21d461 // fadd v1, v3, v1
+	WORD $0x4f375442 // shl v2, v2, #23
+	WORD $0x6e21dc43 // fmul v3, v2, v1
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e21cc5f // fmla v31, v2, v1
+	VMOV V31.B16, V1.B16
+	WORD $0x6e21fc61 // fdiv v1, v3, v1
+	WORD $0x6e21dc22 // fmul v2, v1, v1
+	MOVD $0x3e3a2e8c, R16
+	VDUP R16, V3.S4
+	MOVD $0x3e638e39, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3e924925, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3ecccccd, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x3f2aaaab, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V31.B16
+	WORD $0x4e23cc5f // fmla v31, v2, v3
+	VMOV V31.B16, V3.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V2.B16
+	WORD $0x4e23cc22 // fmla v2, v1, v3
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	WORD $0x4ea0d440 // fsub v0, v2, v0
+	ADD R0, R10, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapLogisticLossGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+	MOVD (4*View__size+View_Data)(R3), R12
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x80000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	MOVD $0xc2b00000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V1.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	VMOV V2.B16, V31.B16
+	WORD $0x4e21cc1f // fmla v31, v0, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	MOVD $0xbf318000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	MOVD $0x395e8083, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V2.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x4e22cc60 // fmla v0, v3, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e20d440 // fadd v0, v2, v0
+	WORD $0x4f375421 // shl v1, v1, #23
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	VMOV V2.B16, V31.B16
+	WORD $0x4e20cc3f // fmla v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e20fc20 // fdiv v0, v1, v0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	ADD R0, R11, R16
+	FMOVQ 0(R16), F0
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R12, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x80000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e211c00 // eor v0, v0, v1
+	MOVD $0xc2b00000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V1.S4
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V1.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	VMOV V2.B16, V31.B16
+	WORD $0x4e21cc1f // fmla v31, v0, v1
+	VMOV V31.B16, V1.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d422 // fsub v2, v1, v2
+	MOVD $0xbf318000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	MOVD $0x395e8083, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23cc40 // fmla v0, v2, v3
+	MOVD $0x3ab60b61, R16
+	VDUP R16, V2.S4
+	MOVD $0x3c088889, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3d2aaaab, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3e2aaaab, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V31.B16
+	WORD $0x4e22cc1f // fmla v31, v0, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x4e22cc60 // fmla v0, v3, v2
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e20d440 // fadd v0, v2, v0
+	WORD $0x4f375421 // shl v1, v1, #23
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	VMOV V2.B16, V31.B16
+	WORD $0x4e20cc3f // fmla v31, v1, v0
+	VMOV V31.B16, V0.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e20fc20 // fdiv v0, v1, v0
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x4ea1d401 // fsub v1, v0, v1
+	ADD R0, R10, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	WORD $0x6e21dc01 // fmul v1, v0, v1
+	ADD R0, R11, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R12, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	MOVD (4*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R12
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·mapMaxNEON(SB), NOSPLIT, $0-32
 	MOVD rows+0(FP), R2
 	MOVD cols+8(FP), R17
@@ -7676,6 +9193,456 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapOnGridNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c42 // and v2, v2, v3
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x6e22e47f // fcmge v31, v3, v2
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	VMOV V31.B16, V2.B16
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F3
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	ADD R0, R11, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V3.S4
+	WORD $0x4e231c42 // and v2, v2, v3
+	MOVD $0x3f000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V4.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x6e22e47f // fcmge v31, v3, v2
+	WORD $0x6e651c9f // bsl v31, v4, v5
+	VMOV V31.B16, V2.B16
+	ADD R0, R10, R16
+	VMOVI $0, V3.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V3.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V3.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V3.S[2]
+	WORD $0x4e23cc20 // fmla v0, v1, v3
+	WORD $0x6e20dc40 // fmul v0, v2, v0
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapOnGridGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+	MOVD (4*View__size+View_Data)(R3), R12
+	MOVD (5*View__size+View_Data)(R3), R13
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R11, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F1
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F2
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c42 // and v2, v2, v1
+	MOVD $0x3f000000, R16
+	VDUP R16, V1.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x6e22e43f // fcmge v31, v1, v2
+	WORD $0x6e641c7f // bsl v31, v3, v4
+	VMOV V31.B16, V2.B16
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	ADD R0, R12, R16
+	FMOVQ F0, 0(R16)
+	ADD R0, R13, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R11, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R8, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V2.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V2.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V2.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V2.S[2]
+	WORD $0x6e22fc22 // fdiv v2, v1, v2
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c42 // and v2, v2, v1
+	MOVD $0x3f000000, R16
+	VDUP R16, V1.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x6e22e43f // fcmge v31, v1, v2
+	WORD $0x6e641c7f // bsl v31, v3, v4
+	VMOV V31.B16, V2.B16
+	ADD R0, R10, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x6e20dc21 // fmul v1, v1, v0
+	ADD R0, R12, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+	ADD R0, R13, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	MOVD (4*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R12
+	MOVD (5*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R13
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapRoundedNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	MOVD $0x4b400000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R10, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V2.S4
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	MOVD $0x4b400000, R16
+	VDUP R16, V2.S4
+	WORD $0x4ea2d400 // fsub v0, v0, v2
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapSelectNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F1
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e631c3f // bsl v31, v1, v3
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R9, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R8, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e631c3f // bsl v31, v1, v3
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapSelectGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e631c3f // bsl v31, v1, v3
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e631c3f // bsl v31, v1, v3
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·mapSigmoidNEON(SB), NOSPLIT, $0-32
 	MOVD rows+0(FP), R2
 	MOVD cols+8(FP), R17
@@ -7917,6 +9884,122 @@ next:
 	ADD R16<<2, R9
 	MOVD (2*View__size+View_Stride)(R3), R16
 	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapSnapNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x80000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e211c01 // eor v1, v0, v1
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x6ea2e43f // fcmgt v31, v1, v2
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e621c1f // bsl v31, v0, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x4e20d442 // fadd v2, v2, v0
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	MOVD $0x3a800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	MOVD $0x4b400000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	MOVD $0x4b400000, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R11, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R9, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x80000000, R16
+	VDUP R16, V1.S4
+	WORD $0x6e211c01 // eor v1, v0, v1
+	ADD R0, R8, R16
+	VMOVI $0, V2.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V2.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V2.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V2.S[2]
+	WORD $0x6ea2e43f // fcmgt v31, v1, v2
+	WORD $0x6e621c3f // bsl v31, v1, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x6ea0e45f // fcmgt v31, v2, v0
+	WORD $0x6e621c1f // bsl v31, v0, v2
+	VMOV V31.B16, V2.B16
+	WORD $0x4e20d442 // fadd v2, v2, v0
+	ADD R0, R10, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21fc42 // fdiv v2, v2, v1
+	MOVD $0x3a800000, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	MOVD $0x4b400000, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	MOVD $0x4b400000, R16
+	VDUP R16, V3.S4
+	WORD $0x4ea3d442 // fsub v2, v2, v3
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
 	SUB $1, R2
 	CBNZ R2, row
 	RET
@@ -8686,6 +10769,76 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapStepsNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD $0, R4, R16
+	VLD1R (R16), [V1.S4]
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c00 // and v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V1.S4
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R9, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD $0, R4, R16
+	VLD1R (R16), [V1.S4]
+	WORD $0x6e21fc00 // fdiv v0, v0, v1
+	MOVD $0x7fffffff, R16
+	VDUP R16, V1.S4
+	WORD $0x4e211c00 // and v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V1.S4
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	MOVD $0x4b400000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1d400 // fsub v0, v0, v1
+	ADD R0, R9, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·mapSubNEON(SB), NOSPLIT, $0-32
 	MOVD rows+0(FP), R2
 	MOVD cols+8(FP), R17
@@ -9056,6 +11209,173 @@ next:
 	ADD R16<<2, R9
 	MOVD (2*View__size+View_Stride)(R3), R16
 	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapUncoveredNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R10, R16
+	FMOVQ F0, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R9, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R8, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e20dc20 // fmul v0, v1, v0
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·mapUncoveredGradNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+	MOVD (4*View__size+View_Data)(R3), R12
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F0
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R10, R16
+	FMOVQ 0(R16), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F2
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	ADD R0, R11, R16
+	FMOVQ F0, 0(R16)
+	ADD R0, R12, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R9, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea0d420 // fsub v0, v1, v0
+	ADD R0, R10, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	ADD R0, R8, R16
+	VMOVI $0, V2.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V2.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V2.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V2.S[2]
+	WORD $0x6e21dc41 // fmul v1, v2, v1
+	MOVD $0x80000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6e221c21 // eor v1, v1, v2
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V0.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V0.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V0.S[2], 4(R16)
+	ADD R0, R12, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	MOVD (4*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R12
 	SUB $1, R2
 	CBNZ R2, row
 	RET

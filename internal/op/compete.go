@@ -1,6 +1,8 @@
 package op
 
 import (
+	"fmt"
+
 	"github.com/x/apcn/internal/array"
 	"github.com/x/apcn/internal/kernel"
 )
@@ -30,17 +32,18 @@ func Compete(h, noise, sharpness *Node) (*Node, error) {
 	}.apply(h, noise, sharpness)
 }
 
-// CompeteKL returns the KL of each block's winner from the uniform prior: (B, …, K) for h (B, …, 2K).
-func CompeteKL(h *Node) (*Node, error) {
-	if _, err := Axis("CompeteKL: h", h, 1); err != nil {
+// Pairs applies a formula of two units, whose gradient takes them and dy, to each block of h (B, …, 2K), and returns (B, …, K).
+func Pairs(f kernel.Formula, h *Node) (*Node, error) {
+	if _, err := Axis(f.String()+": h", h, 1); err != nil {
 		return nil, err
 	}
 	half := halves(h)
+	grad, _ := gradientOf(f)
 	return Op{
-		name: "CompeteKL", shape: half, gradients: 1,
-		forward: func(in []array.Array) array.Array { return array.MapBlocks(kernel.CompeteKL, half, []int{1}, in...)[0] },
+		name: fmt.Sprint("Pairs", f), shape: half, gradients: 1,
+		forward: func(in []array.Array) array.Array { return array.MapBlocks(f, half, []int{1}, in...)[0] },
 		backward: func(_ int, in []array.Array, _, dy array.Array) array.Array {
-			return array.MapBlocks(kernel.CompeteKLGrad, half, []int{2}, in[0], dy)[0]
+			return array.MapBlocks(grad, half, []int{2}, in[0], dy)[0]
 		},
 	}.apply(h)
 }

@@ -32,6 +32,9 @@ func TestFormulas(t *testing.T) {
 		if !ok || len(f.Signature().Outputs) > 1 { // those have ops of their own
 			continue
 		}
+		if f == kernel.OnGrid || f == kernel.CodeLength { // their gradients stand in for ones that rounding lacks; package sblwta checks them
+			continue
+		}
 		sig := f.Signature()
 		for _, shape := range [][]int{{}, {1, 1}, {5, 19}} {
 			c := optest.Case{Name: fmt.Sprint(f, shape), Shape: shape}
@@ -203,7 +206,7 @@ func TestCompete(t *testing.T) {
 			Build:  func(s *nn.Scope, x gorgonia.Nodes) *op.Node { return s.Check(op.Compete(x[0], x[1], x[2])) },
 		}, optest.Case{
 			Name: fmt.Sprint("KL", shape), Shape: half, Inputs: []optest.Input{optest.In(shape...).Between(-3, 3)},
-			Build: func(s *nn.Scope, x gorgonia.Nodes) *op.Node { return s.Check(op.CompeteKL(x[0])) },
+			Build: func(s *nn.Scope, x gorgonia.Nodes) *op.Node { return s.Check(op.Pairs(kernel.CompeteKL, x[0])) },
 		})
 	}
 }

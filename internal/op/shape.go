@@ -27,6 +27,21 @@ func Stop(x *Node) (*Node, error) {
 	return Op{name: "Stop", shape: x.Shape(), forward: func(in []array.Array) array.Array { return in[0] }}.apply(x)
 }
 
+// Through returns value, and passes its gradient straight to x, which has the same shape.
+func Through(x, value *Node) (*Node, error) {
+	if err := Float("Through: x", x); err != nil {
+		return nil, err
+	}
+	if err := Want("Through: value", value, x.Shape()...); err != nil {
+		return nil, err
+	}
+	return Op{
+		name: "Through", shape: x.Shape(), gradients: 1,
+		forward:  func(in []array.Array) array.Array { return in[1] },
+		backward: func(_ int, _ []array.Array, _, dy array.Array) array.Array { return dy },
+	}.apply(x, value)
+}
+
 // Reshape gives x another shape, in which one size may be [Any].
 func Reshape(x *Node, shape []int) (*Node, error) {
 	if err := Float("Reshape: x", x); err != nil {

@@ -21,6 +21,12 @@ func Mul(a, b float32) (y float32) { return a * b }
 // MulGrad is the gradient of [Mul].
 func MulGrad(a, b, dy float32) (da, db float32) { return dy * b, dy * a }
 
+// Select is x where chosen is above 0, and otherwise 0, even if x is infinite.
+func Select(x, chosen float32) (y float32) { return pick(chosen > 0, x, 0) }
+
+// SelectGrad is the gradient of [Select].
+func SelectGrad(chosen, dy float32) (dx float32) { return Select(dy, chosen) }
+
 // Div is a / b.
 func Div(a, b float32) (y float32) { return a / b }
 

@@ -22,10 +22,10 @@ func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 // expParts splits eˣ into 2ⁿ·(1 + p), with p from the Taylor series of the remainder.
 func expParts(x float32) (power, p float32) {
 	// Adding this pushes the fraction out of the significand, and leaves n + 127 in its low bits.
-	const round = 0x1.8p23 + 127
+	const magic = 0x1.8p23 + 127
 	x = atMost(89, atLeast(-88, x))
-	shifted := x*math.Log2E + round
-	n := shifted - round
+	shifted := x*math.Log2E + magic
+	n := shifted - magic
 	r := n*-ln2High + x
 	r = n*-ln2Low + r
 	p = r*r*(1.0/2+r*(1.0/6+r*(1.0/24+r*(1.0/120+r*(1.0/720))))) + r

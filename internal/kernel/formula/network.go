@@ -23,6 +23,12 @@ func Tanh(x float32) (y float32) {
 // TanhGrad is the gradient of [Tanh].
 func TanhGrad(y, dy float32) (dx float32) { return (1 - y*y) * dy }
 
+// Larger is the maxout of a block of two units. The first wins a tie.
+func Larger(a, b float32) (y float32) { return Max(a, b) }
+
+// LargerGrad is the gradient of [Larger].
+func LargerGrad(a, b, dy float32) (da, db float32) { return pick(b > a, 0, dy), pick(b > a, dy, 0) }
+
 // Contest takes x as candidate number k for a maximum. The first of equal candidates wins.
 func Contest(x, best, at float32, k Setting) (best1, at1 float32) {
 	return Max(best, x), pick(x > best, k, at)
