@@ -21,8 +21,12 @@ type Config struct {
 	Network build.Network `json:"network"`
 	// Baseline, unless nil, takes the place of Network: the model is the paper's random baseline.
 	Baseline *build.RandomBaseline `json:"baseline,omitempty"`
+	// Sparse, unless nil, makes the decoders of the Network's canvas SB-LWTA layers.
+	Sparse *Sparse `json:"sparse,omitempty"`
 	// Loss weighs the terms of the objective.
 	Loss build.Weights `json:"loss"`
+	// Start is how far from the centre, from 0 to 1, the initial glimpse may lie in training.
+	Start float64 `json:"start"`
 	// Noise is the deviation of the exploration noise over a run.
 	Noise train.Schedule `json:"noise"`
 	// PolicyRate is the learning rate of the location networks, as a share of the others'. REINFORCE is noisy,
@@ -30,12 +34,31 @@ type Config struct {
 	PolicyRate float64 `json:"policy_rate"`
 	// Clip is the largest norm of a step's gradient, or 0 for no limit.
 	Clip float64 `json:"clip"`
+	// Muon trains the matrices of up to 256 columns by [nn.Adam.Muon].
+	Muon bool `json:"muon,omitempty"`
 	// Seed decides the initial weights and the noise.
 	Seed uint64 `json:"seed"`
 }
 
-// Default returns the configuration that the library recommends for an input.
-func Default(input prep.Spec) Config { return Paper(input) }
+// Default returns the configuration that the library recommends for an input. It takes as many glimpses as [Paper], of the same
+// size, but every step draws on a canvas, and looks where it expects that canvas to be most wrong. Its frames are wider.
+func Default(input prep.Spec) Config {
+	c := Paper(input)
+	n, side := &c.Network, min(input.Shape.Height, input.Shape.Width)
+	top, bottom := &n.Levels[0], &n.Levels[1]
+	if top.Size = max(1, side*4/7); side > 28 {
+		top.Size = side * 3 / 4
+	}
+	// A state vector carries a whole glimpse to the canvas.
+	units := min(256, max(64, (bottom.Size*bottom.Size*input.Shape.Channels+15)/16*16))
+	top.Units, bottom.Units = units, units
+	n.Hyper.Hidden, n.Hyper.Bottleneck = []int{64}, 8
+	n.Cell, n.Slope, n.Policy = build.Cell{Slope: 0.8}, 0.05, build.Curious
+	n.Canvas = &build.Canvas{Margin: (bottom.Size + 1) / 2, Part: []int{128}, Whole: []int{64}}
+	c.Loss = build.Weights{Reference: 1, Policy: 1, Final: 3, Edge: 0.01}
+	c.Start, c.Muon = 0, true
+	return c
+}
 
 // Paper returns the paper's APCN-2 for an input. Up to 28 × 28 pixels that is its MNIST model, with
 // three frames of three glimpses. Above, it is the Omniglot model, with four frames and a wider bottom level.
@@ -60,6 +83,7 @@ func Paper(input prep.Spec) Config {
 			Offsets: true,
 		},
 		Loss:       build.Weights{Prediction: 0.3, Reference: 20, Policy: 0.001, Task: 1, Final: 40, Edge: 0.01},
+		Start:      0.5,
 		Noise:      train.Linear(0.02, 0.002),
 		PolicyRate: 0.01,
 		Clip:       100,
@@ -78,6 +102,7 @@ func (c Config) OneLevel() Config {
 func (c Config) RandomBaseline() Config {
 	if n := c.OneLevel().Network; len(n.Levels) > 0 {
 		l := n.Levels[0]
+		c.Sparse = nil
 		c.Baseline = &build.RandomBaseline{Glimpses: l.Steps + 1, Size: l.Size, Features: []int{l.Units, l.Units}, Decoder: n.Decoder}
 	}
 	return c
@@ -98,6 +123,12 @@ func (c Config) validate() error {
 		if p.Value <= 0 {
 			return fmt.Errorf("Noise reaches %v, want it above 0 throughout", p.Value)
 		}
+	}
+	if !(c.Start >= 0 && c.Start <= 1) {
+		return fmt.Errorf("Start is %v, want 0 to 1", c.Start)
+	}
+	if err := c.Sparse.validate(c); err != nil {
+		return err
 	}
 	l := c.Loss
 	if all := []float64{l.Prediction, l.Reference, l.Policy, l.Task, l.Final, l.Edge, c.PolicyRate, c.Clip}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"sync"
+
+	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/internal/model"
@@ -21,13 +25,13 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	}
 	o.BatchSize = cmp.Or(o.BatchSize, 64)
 	if len(o.Rate) == 0 {
-		o.Rate = train.WarmupDecay(2.5e-3, 0.05)
+		o.Rate = train.WarmupDecay(map[bool]float64{false: 2.5e-3, true: 4e-3}[m.config.Muon], 0.05)
 	}
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
-	adam := &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate}
-	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}}, set, o)
+	adam := &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate, Muon: m.muon()}
+	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}, examples: set.Len()}, set, o)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -35,10 +39,25 @@ func (m *Model) rate(name string) float64 {
 	switch {
 	case strings.HasSuffix(name, "/baseline"):
 		return 100 // returns are sums over many pixels, far larger than any weight
-	case strings.Contains(name, "/where/"), strings.Contains(name, "/offset"):
+	case strings.Contains(name, "/where/"), strings.Contains(name, "/offset"),
+		strings.Contains(name, "/action/") && m.config.Network.Canvas != nil: // they then serve nothing but the policy
 		return m.config.PolicyRate
+	case slices.Contains([]string{"gate", "log_a", "log_b"}, path.Base(name)):
+		return 30 // as in package sblwta
+	case path.Base(name) == "log_sigma":
+		return 10
 	}
 	return 1
+}
+
+// muon says which weights take Muon's steps: the matrices for which that is cheap.
+func (m *Model) muon() func(name string) bool {
+	chosen := map[string]bool{}
+	for _, p := range m.store.Params() {
+		cols := p.Shape[len(p.Shape)-1]
+		chosen[p.Name] = m.config.Muon && cols <= 256 && min(cols, len(p.Data)/cols) >= 16 && m.rate(p.Name) == 1
+	}
+	return func(name string) bool { return chosen[name] }
 }
 
 // learner is a model during one call of Fit.
@@ -46,12 +65,18 @@ type learner struct {
 	*Model
 	sync.Locker // of the weights, which train.Run holds while it restores them
 	model.Trainer
+	examples int
+	settled  bool
 }
 
 func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err error) {
 	l.Lock()
 	defer l.Unlock()
-	return l.Update(b, at, l.loss)
+	if l.config.Sparse != nil && !l.settled && at.Progress() >= sparseCut {
+		l.settled = true
+		l.Replan()
+	}
+	return l.Update(b, at, func(g *model.Training) *gorgonia.Node { return l.loss(g, l.examples, l.settled) })
 }
 
 func (l *learner) Score(ctx context.Context, set *datasets.Set) (float64, error) {

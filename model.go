@@ -7,17 +7,20 @@ import (
 	"gorgonia.org/gorgonia"
 
 	build "github.com/x/apcn/apcn"
+	"github.com/x/apcn/glimpse"
 	"github.com/x/apcn/internal/model"
 	"github.com/x/apcn/nn"
+	"github.com/x/apcn/rl"
 )
 
 // Model is an APCN with its weights. Its methods may be called from many goroutines;
 // during [Model.Fit] they see the weights between two steps.
 type Model struct {
-	config  Config
-	store   *nn.Store
-	weights sync.RWMutex
-	readers model.Cache[request, *reader]
+	config   Config
+	store    *nn.Store
+	weights  sync.RWMutex
+	readers  model.Cache[request, *reader]
+	memories model.Cache[int, *[][]float32] // see relay
 }
 
 // New returns an untrained model.
@@ -33,7 +36,7 @@ func assemble(c Config, store *nn.Store) (*Model, error) {
 		return nil, fmt.Errorf("apcn: %w", err)
 	}
 	m := &Model{config: c, store: store}
-	if err := model.Declare(store, c.Input.Shape, m.loss); err != nil {
+	if err := model.Declare(store, c.Input.Shape, func(g *model.Training) *gorgonia.Node { return m.loss(g, 1, false) }); err != nil {
 		return nil, fmt.Errorf("apcn: %w", err)
 	}
 	return m, nil
@@ -50,22 +53,31 @@ func (m *Model) Params() *nn.Store { return m.store }
 
 func (m *Model) classifies() bool { return len(m.config.Classes) > 0 }
 
-func (m *Model) task(g *model.Graph) build.Task {
+func (m *Model) task(images, labels *gorgonia.Node) build.Task {
 	if m.classifies() {
-		return build.Classification{Classes: len(m.config.Classes), Labels: g.Labels.Node}
+		return build.Classification{Classes: len(m.config.Classes), Labels: labels}
 	}
-	return build.Reconstruction{Images: g.Images.Node}
+	return build.Reconstruction{Images: images}
 }
 
 // loss adds the training objective to a graph.
-func (m *Model) loss(g *model.Training) *gorgonia.Node {
-	s, c, task := g.Scope, m.config, m.task(&g.Graph)
+// The other arguments matter only to a sparse model.
+func (m *Model) loss(g *model.Training, examples int, settled bool) *gorgonia.Node {
+	s, c, images, labels := g.Scope, m.config, g.Images.Node, g.Labels.Node
 	if c.Baseline != nil {
-		answers, _ := c.Baseline.Apply(s, g.Images.Node, task.Outputs())
+		task := m.task(images, labels)
+		answers, _ := c.Baseline.Apply(s, images, task.Outputs())
 		return s.Mean(task.Loss(s, answers))
 	}
-	pass := build.Pass{Noise: g.Scheduled("noise", c.Noise), First: build.RandomStart(s, len(g.Labels.Data))}
-	return c.Network.Losses(s, c.Network.Unroll(s, g.Images.Node, pass), task).Total(s, c.Loss)
+	pass := build.Pass{
+		Noise: g.Scheduled("noise", c.Noise),
+		First: glimpse.Anywhere(s.Sub("start"), len(g.Labels.Data), [2]float64{c.Start, c.Start}),
+	}
+	if c.Network.Estimator == build.LeaveOneOut {
+		images, labels, pass.First = rl.Repeat(s, images, build.Rollouts), rl.Repeat(s, labels, build.Rollouts), rl.Repeat(s, pass.First, build.Rollouts)
+	}
+	withKL := c.Sparse.learn(g, &pass, examples, settled)
+	return withKL(c.Network.Losses(s, c.Network.Unroll(s, images, pass), m.task(images, labels)).Total(s, c.Loss))
 }
 
 var format = model.Format{Name: "apcn", Version: 1}

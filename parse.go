@@ -13,7 +13,6 @@ import (
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/glimpse"
 	"github.com/x/apcn/internal/model"
-	"github.com/x/apcn/nn"
 )
 
 // Parse returns the tree of frames and glimpses through which the model sees an image of any size.
@@ -29,7 +28,11 @@ func (m *Model) ParseAll(ctx context.Context, set *datasets.Set) (trees []*glimp
 		return nil, fmt.Errorf("apcn: %w", err)
 	}
 	err = model.EachBatch(ctx, set, func(b *datasets.Batch, first int) error {
-		return m.read(request{tree: true}, b, first, func(g *reader) { trees = append(trees, m.trees(g)...) })
+		more, err := m.trees(request{}, b, first)
+		if err == nil {
+			trees = append(trees, more...)
+		}
+		return err
 	})
 	return trees, err
 }
@@ -42,7 +45,7 @@ func (m *Model) Complete(img image.Image, seen int) (*glimpse.Tree, error) {
 	return trees[0], err
 }
 
-// Swap parses two images for the given number of top-level steps, exchanges their top-level vectors,
+// Swap parses two images for the given number of top-level steps, exchanges their top-level vectors and any canvases,
 // and lets each parse imagine the remaining parts from the other's. This is the paper's figure 10.
 func (m *Model) Swap(a, b image.Image, seen int) (fromA, fromB *glimpse.Tree, err error) {
 	trees, err := m.parse(request{imagine: true, swap: true, seen: seen}, a, b)
@@ -64,9 +67,11 @@ func (m *Model) parse(r request, images ...image.Image) ([]*glimpse.Tree, error)
 			return trees, fmt.Errorf("apcn: %w", err)
 		}
 	}
-	r.tree = true
-	err := m.read(r, &b, 0, func(g *reader) { trees = m.trees(g) })
-	return trees, err
+	parsed, err := m.trees(r, &b, 0)
+	if err != nil {
+		return trees, err
+	}
+	return parsed, nil
 }
 
 // shown returns the nodes of a trace that a tree is made from.
@@ -82,28 +87,18 @@ func shown(trace build.Trace) (nodes gorgonia.Nodes) {
 	return nodes
 }
 
-// trees copies the parses out of a graph that has run.
-func (m *Model) trees(g *reader) []*glimpse.Tree {
-	trees := make([]*glimpse.Tree, g.batch)
-	for i := range trees {
-		at := sample{g, i, g.Images.Node.Shape()}
-		tree := &glimpse.Tree{Image: at.patch(g.Images.Node, at.image)}
-		if g.trace.First != nil {
-			tree.First = at.part(g.trace.First, false)
+// trees returns the parses of a batch.
+func (m *Model) trees(r request, b *datasets.Batch, step int) ([]*glimpse.Tree, error) {
+	trees := make([]*glimpse.Tree, b.Size)
+	r.tree = true
+	err := m.read(r, b, step, func(g *reader, row, image int) {
+		at := sample{g, row, g.Images.Node.Shape()}
+		if trees[image] == nil {
+			trees[image] = &glimpse.Tree{Image: at.patch(g.Images.Node, at.image)}
 		}
-		for t, step := range g.trace.Steps {
-			tree.Parts = append(tree.Parts, at.part(step, g.imagine && t >= g.seen))
-		}
-		if m.classifies() {
-			probabilities := at.row(g.answer)
-			best := model.Best(probabilities)
-			tree.Class, tree.Probability = m.config.Classes[best], probabilities[best]
-		} else {
-			tree.Reconstruction = at.patch(g.answer, at.image)
-		}
-		trees[i] = tree
-	}
-	return trees
+		at.grow(trees[image], m.config.Classes)
+	})
+	return trees, err
 }
 
 // sample reads the values of one image of a batch.
@@ -113,10 +108,36 @@ type sample struct {
 	image []int // (B, H, W, C)
 }
 
-func (s sample) row(n *gorgonia.Node) []float32 {
-	all := nn.Floats(n)
-	width := len(all) / s.batch
-	return all[s.index*width:][:width]
+// grow adds to a tree what the graph holds of it.
+func (s sample) grow(tree *glimpse.Tree, classes []string) {
+	if s.trace.First != nil {
+		tree.First = s.part(s.trace.First, false)
+	}
+	for t, step := range s.trace.Steps {
+		tree.Parts = append(tree.Parts, s.part(step, s.imagine && t >= s.seen))
+	}
+	if s.answer != nil && len(classes) > 0 {
+		probabilities := s.row(s.answer)
+		best := model.Best(probabilities)
+		tree.Class, tree.Probability = classes[best], probabilities[best]
+	} else {
+		tree.Reconstruction = s.patch(s.answer, s.image)
+	}
+}
+
+func (s sample) row(n *gorgonia.Node) []float32 { return s.reader.row(n, s.index) }
+
+// look returns what a step saw or predicted. Of a glimpse with several scales, that is the first.
+func (s sample) look(n *gorgonia.Node, shape []int) *glimpse.Patch {
+	p := s.patch(n, shape)
+	if channels := s.image[3]; p != nil && p.Channels > channels {
+		var first []float32
+		for pixel := range slices.Chunk(p.Pixels, p.Channels) {
+			first = append(first, pixel[:channels]...)
+		}
+		p.Pixels, p.Channels = first, channels
+	}
+	return p
 }
 
 func (s sample) patch(n *gorgonia.Node, shape []int) *glimpse.Patch {
@@ -134,10 +155,10 @@ func (s sample) part(step *build.Step, imagined bool) *glimpse.Part {
 		Reconstruction: s.patch(s.answers[step], s.image),
 	}
 	if !imagined {
-		p.Seen = s.patch(step.Frame.Pixels, shape)
+		p.Seen = s.look(step.Frame.Pixels, shape)
 	}
 	if len(step.Parts) == 0 {
-		p.Predicted = s.patch(step.Predicted, shape)
+		p.Predicted = s.look(step.Predicted, shape)
 	}
 	for _, below := range step.Parts {
 		p.Parts = append(p.Parts, s.part(below, imagined))

@@ -1,8 +1,10 @@
 package apcn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -16,12 +18,14 @@ type Losses struct {
 	// Prediction is the squared error of the predicted glimpses (equation 2).
 	Prediction *gorgonia.Node
 	// Reference is the squared error of the reconstructed frames. With Prediction it makes equation 3.
+	// With a canvas, it is the sum of the picture's squared error after every step.
 	Reference *gorgonia.Node
 	// Policy is the REINFORCE loss of all levels, with that of their baselines (equation 6).
+	// For the [Curious] policy it is the loss of the canvas's doubt, and the [Pathwise] estimator has none.
 	Policy *gorgonia.Node
 	// Task is the sum of the task's loss after every glimpse. With Policy it makes equation 7.
 	Task *gorgonia.Node
-	// Final is the task's loss after the last glimpse.
+	// Final is the task's loss for [Network.Final].
 	Final *gorgonia.Node
 	// Edge is the penalty on locations that leave their frames (appendix A.1).
 	Edge *gorgonia.Node
@@ -58,26 +62,28 @@ func (n Network) Losses(s *nn.Scope, trace Trace, task Task) Losses {
 	}
 	var prediction, reference, policy, edge, after gorgonia.Nodes
 	for _, step := range append([]*Step{trace.First}, trace.Glimpses()...) {
-		after = append(after, task.Loss(s, n.Answer(s, step, task.Outputs())))
+		after = append(after, task.Loss(s, n.Answer(s, step, task)))
 	}
-	rewards := rl.Rewards(s, s.Stop(s.Stack(after...)))
-	for level, steps := range levels {
-		var logProbs gorgonia.Nodes
-		for _, step := range steps {
-			if miss := s.SquaredError(step.Target, step.Predicted); len(step.Parts) == 0 {
-				prediction = append(prediction, miss)
-			} else {
-				reference = append(reference, miss)
-			}
-			if step.LogProb != nil {
-				logProbs, edge = append(logProbs, step.LogProb), append(edge, glimpse.Penalty(s, step.Mean, step.Limit))
+	for _, step := range append(slices.Concat(levels...), trace.First) {
+		if n.Canvas != nil {
+			picture, doubt := step.Drawing.losses(s, trace.images)
+			if reference = append(reference, picture); n.Policy == Curious {
+				policy = append(policy, doubt)
 			}
 		}
-		if len(logProbs) > 0 {
-			// A step is credited with the rewards up to the end of its own frame.
-			returns := rl.Returns(s, rl.Macro(s, rewards, n.Glimpses()/len(steps)), n.Levels[level].Steps)
-			baseline := rl.Baseline(s.Sub(fmt.Sprintf("level%d/policy", level)), len(steps))
-			policy = append(policy, rl.Reinforce(s, s.Stack(logProbs...), returns, baseline))
+		if step.Predicted != nil && len(step.Parts) == 0 {
+			prediction = append(prediction, s.SquaredError(step.Target, step.Predicted))
+		} else if step.Predicted != nil {
+			reference = append(reference, s.SquaredError(step.Target, step.Predicted))
+		}
+		if n.explores() && step != trace.First {
+			edge = append(edge, glimpse.Penalty(s, step.Mean, step.Limit))
+		}
+	}
+	if n.explores() && n.Estimator != Pathwise {
+		rewards := rl.Rewards(s, s.Stop(s.Stack(after...)))
+		for level, steps := range levels {
+			policy = append(policy, n.reinforce(s, level, steps, rewards))
 		}
 	}
 	mean := func(terms ...*gorgonia.Node) *gorgonia.Node {
@@ -88,6 +94,30 @@ func (n Network) Losses(s *nn.Scope, trace Trace, task Task) Losses {
 	}
 	return Losses{
 		Prediction: mean(prediction...), Reference: mean(reference...), Policy: mean(policy...),
-		Task: mean(after[1:]...), Final: mean(after[len(after)-1]), Edge: mean(edge...),
+		Task: mean(after[1:]...), Final: mean(task.Loss(s, n.Final(s, trace, task))), Edge: mean(edge...),
+	}
+}
+
+// reinforce returns the REINFORCE loss (B) of the steps of one level, given the rewards of the glimpses.
+func (n Network) reinforce(s *nn.Scope, level int, steps []*Step, rewards *gorgonia.Node) *gorgonia.Node {
+	s = s.Sub(fmt.Sprintf("level%d/policy", level))
+	stack := func(part func(*Step) *gorgonia.Node) *gorgonia.Node {
+		var nodes gorgonia.Nodes
+		for _, step := range steps {
+			nodes = append(nodes, part(step))
+		}
+		return s.Stack(nodes...)
+	}
+	logProbs := stack(func(step *Step) *gorgonia.Node { return step.LogProb })
+	// A step is credited with the rewards up to the end of its own frame.
+	returns := rl.Returns(s, rl.Macro(s, rewards, n.Glimpses()/len(steps)), n.Levels[level].Steps)
+	switch n.Estimator {
+	case LeaveOneOut:
+		return rl.Reinforce(s, logProbs, s.Minus(returns, rl.LeaveOneOut(s, returns, Rollouts)), nil)
+	case Critic:
+		states := stack(func(step *Step) *gorgonia.Node { return cmp.Or(step.chooser.Action, step.chooser.State) })
+		return rl.Reinforce(s, logProbs, returns, rl.Critic{Hidden: []int{n.Levels[level].Units}}.Apply(s, s.Normalise(states)))
+	default:
+		return rl.Reinforce(s, logProbs, returns, rl.Baseline(s, len(steps)))
 	}
 }

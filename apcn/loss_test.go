@@ -77,7 +77,9 @@ func TestGradientCuts(t *testing.T) {
 func TestNoGradientPassesFromAnOptionIntoItsActionVector(t *testing.T) {
 	s := graphtest.Scope()
 	state, action := graphtest.Noise(s, "state", 0, 1, batch, 6).Node, graphtest.Noise(s, "action", 0, 1, batch, 6).Node
-	pass := apcn.Pass{Edit: func(int, apcn.Vectors) apcn.Vectors { return apcn.Vectors{State: state, Action: action} }}
+	pass := apcn.Pass{Edit: func(int, apcn.Memory) apcn.Memory {
+		return apcn.Memory{Vectors: apcn.Vectors{State: state, Action: action}}
+	}}
 	below := tiny(1, 2).Unroll(s, pictures(s).Node, pass).Glimpses()[1].Vectors[1]
 	before := graphtest.Run(t, s, below.Action)
 	nn.Floats(action)[0]++
@@ -122,7 +124,7 @@ func TestLossesFollowTheEquations(t *testing.T) {
 			values := func(n *node) []float64 { return optest.Wide(graphtest.Run(t, s, n)[0]) }
 			mean := func(n *node) float64 { return values(s.Mean(n))[0] }
 			after := func(glimpse *apcn.Step) *node {
-				return s.SquaredError(net.Answer(s, glimpse, height*width*channels), s.Flatten(images))
+				return s.SquaredError(net.Answer(s, glimpse, apcn.Reconstruction{Images: images}), s.Flatten(images))
 			}
 			var want struct{ prediction, reference, policy, task, edge float64 }
 			latest := after(trace.First)

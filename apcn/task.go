@@ -51,15 +51,36 @@ func (c Classification) Loss(s *nn.Scope, answers *gorgonia.Node) *gorgonia.Node
 	return s.CrossEntropy(answers, c.Labels)
 }
 
-// Answer returns the task decoder's output after a glimpse: (B, outputs). It reads the paper's
-// A_out, the action vectors of all levels, or else the state vectors.
-func (n Network) Answer(s *nn.Scope, glimpse *Step, outputs int) *gorgonia.Node {
+// Final returns the network's answer at the end of a trace: (B, Outputs).
+// Without a canvas, that is the last glimpse's [Network.Answer].
+func (n Network) Final(s *nn.Scope, trace Trace, task Task) *gorgonia.Node {
+	if n.Canvas != nil {
+		return n.Answer(s, &Step{Drawing: trace.Last.Drawing}, task)
+	}
+	glimpses := trace.Glimpses()
+	if len(glimpses) == 0 {
+		return s.Fail(errors.New("Final: the trace is empty"))
+	}
+	return n.Answer(s, glimpses[len(glimpses)-1], task)
+}
+
+// Answer returns the network's answer after a glimpse: (B, Outputs). The task decoder reads the paper's A_out,
+// the action vectors of all levels, or else the state vectors. If there is a canvas, its picture
+// is the answer to a [Reconstruction], and what the decoder of any other task reads.
+func (n Network) Answer(s *nn.Scope, glimpse *Step, task Task) *gorgonia.Node {
 	s = s.Sub("task")
-	if glimpse == nil || len(glimpse.Vectors) == 0 {
-		return s.Fail(errors.New("Answer: the step is not a glimpse of a trace"))
+	if task == nil || glimpse == nil || len(glimpse.Vectors) == 0 && glimpse.Drawing.Picture == nil {
+		return s.Fail(errors.New("Answer: the task is nil, or the step is not a glimpse of a trace"))
+	}
+	units, inputs := append(slices.Clone(n.Decoder), task.Outputs()), 0
+	if n.Canvas != nil {
+		picture := s.Flatten(glimpse.Drawing.Image(s))
+		if _, draws := task.(Reconstruction); draws {
+			return picture
+		}
+		return nn.MLP{Units: units, Slope: n.Slope, Gain: 0.1}.Apply(s, s.Stop(picture))
 	}
 	// The first layer is a sum over the levels, so that the glimpses of one frame share the upper levels' terms.
-	units, inputs := append(slices.Clone(n.Decoder), outputs), 0
 	for _, l := range n.Levels {
 		inputs += l.Units
 	}

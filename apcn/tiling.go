@@ -19,11 +19,15 @@ type tiling struct {
 
 // newTiling searches by threshold accepting: it moves a step of any level, with all that is
 // inside it, and keeps the move unless that loses more than a margin, which shrinks to zero.
-func newTiling(levels []Level, image [2]int) *tiling {
+// With drawn, the initial glimpse covers the middle already.
+func newTiling(levels []Level, image [2]int, drawn bool) *tiling {
 	t := &tiling{levels: levels, image: image, covers: make([]int, image[0]*image[1])}
 	size := t.glimpse()
 	t.unit = max(1, size/7)
 	middle := [2]int{(image[0] - size) / 2, (image[1] - size) / 2}
+	if drawn {
+		t.cover(middle, 1)
+	}
 	for range t.span(-1) {
 		t.corners = append(t.corners, middle)
 		t.cover(middle, 1)

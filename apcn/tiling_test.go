@@ -29,7 +29,7 @@ func TestLocationsStayInTheirFramesAndComposeToTheTiling(t *testing.T) {
 		{[2]int{31, 20}, looks(2, 15, 3, 8, 2, 3)},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			tiles := newTiling(c.levels, c.image)
+			tiles := newTiling(c.levels, c.image, false)
 			require.Len(t, tiles.corners, Network{Levels: c.levels}.Glimpses())
 			for glimpse, want := range tiles.corners {
 				for axis, parent := range c.image {
@@ -54,7 +54,7 @@ func TestThePapersGlimpsesHardlyOverlap(t *testing.T) {
 		side   int
 		levels []Level
 	}{{28, looks(3, 14, 3, 7)}, {28, looks(9, 7)}, {32, looks(4, 14, 3, 7)}, {32, looks(12, 7)}, {512, looks(4, 224, 3, 112)}} {
-		corners, seen := newTiling(c.levels, [2]int{c.side, c.side}).corners, map[[2]int]bool{}
+		corners, seen := newTiling(c.levels, [2]int{c.side, c.side}, false).corners, map[[2]int]bool{}
 		size := c.levels[len(c.levels)-1].Size
 		for _, corner := range corners {
 			for i := range size * size {

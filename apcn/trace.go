@@ -1,13 +1,28 @@
 package apcn
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/glimpse"
 )
 
 // Vectors is a level's recurrent activity: R and A at the top, r and a below. Both are (B, Units).
+// With a canvas, Action is nil unless the policy is [Learned].
 type Vectors struct{ State, Action *gorgonia.Node }
+
+// Memory is all that a parse carries from one step of the top level to the next. Without a canvas, the Drawing is empty.
+type Memory struct {
+	Vectors
+	Drawing
+}
+
+// Nodes returns the places of the nodes that the memory holds.
+func (m *Memory) Nodes() []**gorgonia.Node {
+	all := []**gorgonia.Node{&m.State, &m.Action, &m.Picture, &m.Doubt, &m.Unseen}
+	return slices.DeleteFunc(all, func(n **gorgonia.Node) bool { return *n == nil })
+}
 
 // Trace holds the nodes of an unrolled parse of a batch.
 type Trace struct {
@@ -15,13 +30,21 @@ type Trace struct {
 	First *Step
 	// Steps are those of the top level.
 	Steps []*Step
+	// Last is the memory after them.
+	Last Memory
+	// Unfinished is 1 for each image that a halting network would go on with, and otherwise 0: (B, 1). It is nil for other networks.
+	// A graph has all its steps for every image, but those after a halt leave the canvas as it is. To save their time,
+	// unroll one top-level step at a time, and carry the memory over with [Pass.Edit].
+	Unfinished *gorgonia.Node
+
+	images *gorgonia.Node
 }
 
 // Step is one look of one level.
 type Step struct {
 	// Mean is where the policy meant to look, and Location where it did, in the parent's frame: (B, 2).
 	Mean, Location *gorgonia.Node
-	// LogProb is the log-probability of Location, (B), or nil if the policy has nothing to learn.
+	// LogProb is the log-probability of Location, (B), or nil unless the policy learns by REINFORCE.
 	LogProb *gorgonia.Node
 	// Limit is the largest location that keeps the look inside the parent's frame.
 	Limit [2]float64
@@ -29,11 +52,16 @@ type Step struct {
 	Frame glimpse.Frame
 	// Predicted is the decoder's version of the look, at the size of a glimpse, and Target the true
 	// one: (B, pixels). A glimpse is predicted before it is seen, and a frame after its parts.
+	// With a canvas, a frame has neither.
 	Predicted, Target *gorgonia.Node
+	// Drawing is the canvas after the step, if there is one.
+	Drawing Drawing
 	// Vectors holds, for a glimpse, the vectors of each level just after it, the top level's first.
 	Vectors []Vectors
 	// Parts are the steps that the level below took inside this frame.
 	Parts []*Step
+
+	chooser Vectors // of the step's level, when it chose the location
 }
 
 // Levels returns the steps of each level in the order taken, the top level first. The last are the glimpses.

@@ -90,7 +90,7 @@ func answer(t *testing.T, net apcn.Network, pass apcn.Pass) func(change func(sam
 	s := graphtest.Scope()
 	images := pictures(s)
 	glimpses := net.Unroll(s, images.Node, pass).Glimpses()
-	out := net.Answer(s, glimpses[len(glimpses)-1], 1)
+	out := net.Answer(s, glimpses[len(glimpses)-1], apcn.Classification{Classes: 1})
 	return func(change func(sample, y, x int) bool) []float32 {
 		defer copy(images.Data, slices.Clone(images.Data))
 		for i := range images.Data {
@@ -223,7 +223,7 @@ func TestMistakes(t *testing.T) {
 		"Pass.First has shape (1, 2), want (3, 2)": passing(func(in zeros) apcn.Pass { return apcn.Pass{First: in(1, 2)} }),
 		"Sigma has shape (2), want ()":             passing(func(in zeros) apcn.Pass { return apcn.Pass{Noise: in(2)} }),
 		"is nil": passing(func(zeros) apcn.Pass {
-			return apcn.Pass{Edit: func(int, apcn.Vectors) (none apcn.Vectors) { return none }}
+			return apcn.Pass{Edit: func(int, apcn.Memory) (none apcn.Memory) { return none }}
 		}),
 
 		"the task is nil":                solving(func(zeros) apcn.Task { return nil }),
@@ -236,7 +236,7 @@ func TestMistakes(t *testing.T) {
 		"not one of this network": func(s *nn.Scope, _ zeros) {
 			tiny(2).Losses(s, tiny(2, 2).Unroll(s, pictures(s).Node, apcn.Pass{}), classes(s))
 		},
-		"not a glimpse":    func(s *nn.Scope, _ zeros) { tiny(2).Answer(s, nil, 3) },
+		"not a glimpse":    func(s *nn.Scope, _ zeros) { tiny(2).Answer(s, nil, classes(s)) },
 		"Glimpses is 0":    func(s *nn.Scope, _ zeros) { apcn.RandomBaseline{}.Apply(s, pictures(s).Node, 3) },
 		"Units is empty":   func(s *nn.Scope, _ zeros) { apcn.RandomBaseline{Glimpses: 1, Size: 2}.Apply(s, pictures(s).Node, 3) },
 		"(Size, Width) is": func(s *nn.Scope, _ zeros) { apcn.RandomBaseline{Glimpses: 1}.Apply(s, pictures(s).Node, 3) },

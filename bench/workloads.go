@@ -66,11 +66,7 @@ func APCN(name string, batch, side, channels, low, macro int) Workload {
 func Parse(name string, batch, side int) Workload {
 	return Workload{name, batch, side, 1, false, func(s *nn.Scope, images, _ *gorgonia.Node) *gorgonia.Node {
 		net := network(32, 3)
-		glimpses := net.Unroll(s, images, apcn.Pass{First: apcn.RandomStart(s, batch)}).Glimpses()
-		if s.Err() != nil {
-			return s.Failed()
-		}
-		return net.Answer(s, glimpses[len(glimpses)-1], side*side)
+		return net.Final(s, net.Unroll(s, images, apcn.Pass{First: apcn.RandomStart(s, batch)}), apcn.Reconstruction{Images: images})
 	}, 0, 0, nil}
 }
 

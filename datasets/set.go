@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -48,6 +49,8 @@ type Set struct {
 	pixels  []uint8 // (rows, H, W, C), shared among subsets
 	labels  []int   // (rows), or nil
 	rows    []int   // the row of each image
+	// originals, unless zero, says that rows so far apart are versions of one image.
+	originals int
 }
 
 // Batch is a group of images as a model takes them.
@@ -282,7 +285,9 @@ func (s *Set) Split(fraction float64, seed uint64) (rest, held *Set, err error) 
 	groups := make([][]int, max(1, len(s.classes)))
 	const unseen, kept, toHold, done = 0, 1, 2, 3
 	state := make([]uint8, len(s.pixels)/s.spec.Shape.Size()) // of each row
+	originals := cmp.Or(s.originals, len(state))
 	for i, row := range s.rows {
+		row %= originals
 		if class := max(0, s.Label(i)); state[row] == unseen {
 			groups[class], state[row] = append(groups[class], row), kept
 		}
@@ -300,11 +305,11 @@ func (s *Set) Split(fraction float64, seed uint64) (rest, held *Set, err error) 
 	}
 	rest, held = s.view(nil), s.view(nil)
 	for _, row := range s.rows {
-		switch state[row] {
+		switch state[row%originals] {
 		case kept:
 			rest.rows = append(rest.rows, row)
 		case toHold:
-			held.rows, state[row] = append(held.rows, row), done
+			held.rows, state[row%originals] = append(held.rows, row), done
 		}
 	}
 	return rest, held, nil

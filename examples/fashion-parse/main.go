@@ -17,6 +17,10 @@ var experiment = parsing.Experiment{
 	About: "Trains an APCN on Fashion-MNIST, and reports how it parses clothes.",
 	Data:  datasets.FashionMNIST,
 	Presets: map[string]parsing.Recipe{
+		"best": {
+			Config:  apcn.Default,
+			Options: train.Options{Epochs: 3, Validation: 0.02},
+		},
 		"paper": {
 			Config:  apcn.Paper,
 			Options: train.Options{Epochs: 4, Validation: 0.05},

@@ -19,6 +19,10 @@ var experiment = parsing.Experiment{
 	About: "Trains an APCN on MNIST, and reports how it parses digits.",
 	Data:  datasets.MNIST,
 	Presets: map[string]parsing.Recipe{
+		"best": {
+			Config:  apcn.Default,
+			Options: train.Options{Epochs: 3, Validation: 0.02},
+		},
 		"paper": {
 			Config:  apcn.Paper,
 			Options: train.Options{Epochs: 6, Validation: 0.05},

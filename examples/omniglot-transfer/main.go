@@ -17,6 +17,10 @@ var experiment = parsing.Experiment{
 	About: "Trains an APCN on Omniglot, and reports how it parses characters that it has never seen.",
 	Data:  datasets.Omniglot,
 	Presets: map[string]parsing.Recipe{
+		"best": {
+			Config:  apcn.Default,
+			Options: train.Options{Epochs: 12, Augment: train.Augment{Flip: true, Turn: true}, Validation: 0.05},
+		},
 		"paper": {
 			Config:  apcn.Paper,
 			Options: train.Options{Epochs: 8, Validation: 0.05},

@@ -21,7 +21,8 @@ type Results struct {
 	TestMSE     *float64 `json:"test_mse,omitempty"`
 	TransferMSE *float64 `json:"transfer_mse,omitempty"`
 	TestError   *float64 `json:"test_error,omitempty"` // in percent
-	Weights     *int     `json:"weights,omitempty"`    // kept in model.sbl
+	Weights     *int     `json:"weights,omitempty"`    // kept in the model
+	Glimpses    *float64 `json:"glimpses,omitempty"`   // the mean for an image, the initial one included
 	Bytes       *int     `json:"bytes,omitempty"`      // of model.sbl
 	// Seconds is the time of the training, across any interruptions, or else that of the evaluation.
 	Seconds         float64 `json:"seconds"`

@@ -2,6 +2,7 @@
 package parsing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,35 +21,31 @@ type Experiment struct {
 	Name, About string
 	Data        experiment.Source
 	Presets     map[string]Recipe
+	// Task is the default of -task, unless that is "reconstruct".
+	Task string
 }
 
 // Recipe says how to train. The baselines are derived from its Config, and get the same Options.
 type Recipe struct {
 	Config  func(prep.Spec) apcn.Config
 	Options train.Options
-}
-
-// variant is a value of -model.
-type variant struct {
-	title  string
-	derive func(apcn.Config) apcn.Config
-}
-
-var variants = map[string]variant{
-	"apcn2":  {"APCN-2", func(c apcn.Config) apcn.Config { return c }},
-	"apcn1":  {"APCN-1", apcn.Config.OneLevel},
-	"random": {"Random baseline", apcn.Config.RandomBaseline},
-	"tiling": {"Fixed tiling", func(c apcn.Config) apcn.Config { c.Network.Policy = build.Tiling; return c }},
+	// Classifier, unless nil, takes the recipe's place with -task classify.
+	Classifier *Recipe
 }
 
 // Run is the experiment's command.
 func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	r := experiment.New(env, e.Name, e.About)
 	var (
-		recipe   = experiment.Presets(r, e.Presets)
-		kind     = cli.Choose(r.Flags, "model", "apcn2", variants, "two levels, one level, or glimpses that are not learned")
-		classify = cli.Choose(r.Flags, "task", "reconstruct", map[string]bool{"reconstruct": false, "classify": true}, "what the model learns to do")
-		glimpses = r.Flags.Int("glimpses", 0, "how many glimpses -model random takes (default: as many as the APCN)")
+		recipes   = experiment.Presets(r, e.Presets)
+		kind      = cli.Choose(r.Flags, "model", "apcn2", variants, "the recipe's network, the same with one level, or another way of choosing the glimpses")
+		estimator = cli.Choose(r.Flags, "estimator", "pathwise", estimators, "how -model learned and fixed get their gradients (default: the recipe's)")
+		without   = cli.Choose(r.Flags, "without", "nothing", ablations, "a part of the best preset to leave out")
+		classify  = cli.Choose(r.Flags, "task", cmp.Or(e.Task, "reconstruct"), map[string]bool{"reconstruct": false, "classify": true}, "what the model learns to do")
+		glimpses  = r.Flags.Int("glimpses", 0, "how many glimpses the paper's -model random takes (default: as many as the APCN)")
+		frames    = r.Flags.Int("frames", 0, "the number of top-level steps (default: the recipe's)")
+		halt      = r.Flags.Float64("halt", 0, "end a parse early once the model expects a mean squared `error` below this")
+		sparse    = r.Flags.Float64("sparse", 0, "make the decoders SB-LWTA layers, with this `factor` on their KL terms")
 	)
 	if err := r.Read(); err != nil {
 		return err
@@ -56,31 +53,54 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	if err := adopt(r); err != nil {
 		return err
 	}
-	if r.Flags.Given("glimpses") && (kind.Key != "random" || *glimpses < 1) {
-		return cli.Usagef("-glimpses is %d with -model %s, want at least 1, and only with -model random", *glimpses, kind)
+	recipe := recipes.Value()
+	if classify.Value() && recipe.Classifier != nil {
+		recipe = *recipe.Classifier
 	}
-	err := r.Prepare(ctx, e.Data, recipe.Value().Options)
+	err := r.Prepare(ctx, e.Data, recipe.Options)
 	if err != nil {
 		return err
+	}
+	if r.Loaded != nil {
+		if err := suits(ctx, r.Loaded.APCN, r.Data); err != nil {
+			return err
+		}
+		return conduct(ctx, r, r.Loaded.APCN)
 	}
 
-	var model *apcn.Model
-	if r.Loaded != nil {
-		model, err = r.Loaded.APCN, suits(ctx, r.Loaded.APCN, r.Data)
-	} else {
-		c := kind.Value().derive(recipe.Value().Config(r.Data.Train.Prep()))
-		if c.Seed = r.Options.Seed; classify.Value() {
-			c.Classes = r.Data.Train.Classes()
-		}
-		if *glimpses > 0 {
-			c.Baseline.Glimpses = *glimpses
-		}
-		model, err = apcn.New(c)
+	c := recipe.Config(r.Data.Train.Prep())
+	if c.Seed = r.Options.Seed; classify.Value() {
+		c.Classes = r.Data.Train.Classes()
 	}
+	if c.Network.Canvas == nil && (without.Key != "nothing" || *halt != 0 || *sparse != 0) {
+		return cli.Usagef("-without, -halt and -sparse need a model with a canvas, which -preset best makes to reconstruct")
+	}
+	if r.Flags.Given("frames") {
+		c.Network.Levels[0].Steps = *frames
+	}
+	if *halt != 0 {
+		c.Network.Canvas.Halt = *halt
+	}
+	if *sparse != 0 {
+		c.Sparse = &apcn.Sparse{KL: *sparse}
+	}
+	without.Value()(&c)
+	if c = kind.Value()(c); r.Flags.Given("estimator") {
+		if c.Network.Estimator = estimator.Value(); c.Network.Policy != build.Learned && c.Network.Policy != build.Fixed || c.Baseline != nil {
+			return cli.Usagef("-estimator is %s, but this model follows no policy gradient; add -model learned or fixed", estimator)
+		}
+	}
+	if r.Flags.Given("glimpses") {
+		if c.Baseline == nil || *glimpses < 1 {
+			return cli.Usagef("-glimpses is %d with -model %s, want at least 1, and only with -preset paper -model random", *glimpses, kind)
+		}
+		c.Baseline.Glimpses = *glimpses
+	}
+	model, err := apcn.New(c)
 	if err != nil {
 		return err
 	}
-	return conduct(ctx, r, model, kind.Value().title)
+	return conduct(ctx, r, model)
 }
 
 // adopt makes the flags describe the loaded model, if there is one.
@@ -91,20 +111,20 @@ func adopt(r *experiment.Run) error {
 	if err := r.Loaded.WantAPCN(); err != nil {
 		return err
 	}
-	c, kind, task := r.Loaded.APCN.Config(), "apcn2", "reconstruct"
+	for _, name := range []string{"estimator", "without", "frames", "halt", "sparse"} {
+		if r.Flags.Given(name) {
+			return cli.Usagef("-%s describes a new model, and cannot change the one in -load", name)
+		}
+	}
+	c, task := r.Loaded.APCN.Config(), "reconstruct"
 	var err error
-	switch {
-	case c.Baseline != nil:
-		kind, err = "random", r.Adopt("glimpses", c.Baseline.Glimpses)
-	case c.Network.Policy == build.Tiling:
-		kind = "tiling"
-	case len(c.Network.Levels) == 1:
-		kind = "apcn1"
+	if c.Baseline != nil {
+		err = r.Adopt("glimpses", c.Baseline.Glimpses)
 	}
 	if len(c.Classes) > 0 {
 		task = "classify"
 	}
-	return errors.Join(err, r.Adopt("model", kind), r.Adopt("task", task))
+	return errors.Join(err, r.Adopt("model", variantOf(c)), r.Adopt("task", task))
 }
 
 // suits reports why a loaded model cannot take the data, before anything is written.
@@ -116,16 +136,13 @@ func suits(ctx context.Context, model *apcn.Model, data *datasets.Data) error {
 }
 
 // conduct trains, saves and reports on a model.
-func conduct(ctx context.Context, r *experiment.Run, model *apcn.Model, name string) error {
+func conduct(ctx context.Context, r *experiment.Run, model *apcn.Model) error {
 	if err := r.Claim(); err != nil {
 		return err
 	}
 	defer r.Release()
-	if b := model.Config().Baseline; b != nil {
-		name += fmt.Sprintf(" RB(%d)", b.Glimpses)
-	}
 	var report experiment.Report
-	report.Title = name + " on " + r.Data.Name
+	report.Title = title(model.Config()) + " on " + r.Data.Name
 	r.Logf("%s, into %s", report.Title, r.Options.Dir)
 
 	history, err := r.Fit(ctx, model.Fit)

@@ -37,8 +37,8 @@ func figures(ctx context.Context, report *experiment.Report, model *apcn.Model, 
 		report.Picture("completion.png", "Pattern completion (figure 9)",
 			"The image is taken away after the initial glimpse and some top-level steps. From then on the prediction errors are zero, and the model imagines the remaining parts.")(completions(model, steps, a, b))
 		report.Picture("swap.png", "Swapping top-level vectors (figure 10)",
-			fmt.Sprintf("After %d of %d top-level steps, two parses exchange their state and action vectors, and each imagines its remaining parts from the other's. ", 2*steps/3, steps)+
-				"So “What it expects” in the last two rows begins as one image and ends as the other. The answer is read from the vectors, and follows them.")(swaps(model, 2*steps/3, a, b))
+			fmt.Sprintf("After %d of %d top-level steps, two parses exchange their top-level vectors and any canvases, and each imagines its remaining parts from the other's. ", 2*steps/3, steps)+
+				"So “What it expects” in the last two rows begins as one image and ends as the other. The answer follows what was exchanged.")(swaps(model, 2*steps/3, a, b))
 	}
 
 	report.Picture("gallery.png", "Test images", "Parses of images that the model was not trained on.")(gallery(ctx, model, examples))
@@ -53,7 +53,7 @@ func figures(ctx context.Context, report *experiment.Report, model *apcn.Model, 
 
 // spread returns up to n images from all over a set, which may be sorted by class.
 func spread(set *datasets.Set, n int) *datasets.Set {
-	indices := make([]int, min(n, set.Len()))
+	indices := everyIndex(min(n, set.Len()))
 	for i := range indices {
 		indices[i] = i * set.Len() / len(indices)
 	}
@@ -61,10 +61,10 @@ func spread(set *datasets.Set, n int) *datasets.Set {
 	return subset
 }
 
-// classNames returns the class of each image, with spaces at which a long name can wrap.
+// classNames returns the class of each image, with spaces at which a long name can wrap. It is nil for an unlabelled set.
 func classNames(set *datasets.Set) (names []string) {
 	classes, spaces := set.Classes(), strings.NewReplacer("_", " ", "/character", " ")
-	for i := range set.Len() {
+	for i := 0; classes != nil && i < set.Len(); i++ {
 		names = append(names, spaces.Replace(classes[set.Label(i)]))
 	}
 	return names

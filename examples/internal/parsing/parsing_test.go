@@ -30,7 +30,7 @@ func small(onEpoch func(train.Epoch)) clitest.Command {
 			}
 			return data, err
 		},
-		Presets: map[string]Recipe{"paper": {clitest.SmallAPCN, train.Options{Epochs: 2, BatchSize: 64, Validation: 0.1, OnEpoch: onEpoch}}},
+		Presets: map[string]Recipe{"paper": {Config: clitest.SmallAPCN, Options: train.Options{Epochs: 2, BatchSize: 64, Validation: 0.1, OnEpoch: onEpoch}}},
 	}.Run
 }
 
@@ -39,7 +39,7 @@ func TestTrainResumeAndEvaluate(t *testing.T) {
 	command := small(nil)
 	assert.Contains(t, command.Run(t, ""), "MSE of the mean image")
 	first := clitest.Results(t, "out/small")
-	assert.ElementsMatch(t, []string{"test_mse", "transfer_mse", "seconds", "resumed_from_step"}, slices.Collect(maps.Keys(first)))
+	assert.ElementsMatch(t, []string{"test_mse", "transfer_mse", "weights", "glimpses", "seconds", "resumed_from_step"}, slices.Collect(maps.Keys(first)))
 	assert.Zero(t, first["resumed_from_step"])
 	report := string(clitest.Read(t, "out/small/report.html"))
 	for _, figure := range []string{"Learning curve", "figure 5", "figure 6", "figures 7 and 8", "figure 9", "figure 10", "figure 11", "figure 12", "image/gif"} {
@@ -74,7 +74,7 @@ func TestBaselines(t *testing.T) {
 	assert.Equal(t, 3, c.Baseline.Glimpses)
 	assert.Len(t, c.Classes, 10)
 	results := clitest.Results(t, "out/small_glimpses-3_model-random_task-classify_epochs-1")
-	assert.ElementsMatch(t, []string{"test_error", "seconds", "resumed_from_step"}, slices.Collect(maps.Keys(results)))
+	assert.ElementsMatch(t, []string{"test_error", "weights", "glimpses", "seconds", "resumed_from_step"}, slices.Collect(maps.Keys(results)))
 }
 
 func TestRefusals(t *testing.T) {
@@ -83,8 +83,8 @@ func TestRefusals(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, wide.Save("wide.safetensors"))
 	small(nil).Refuses(t, map[string]string{
-		"-model apcn3":                          "want apcn1|apcn2|random|tiling",
-		"-glimpses 3":                           "only with -model random",
+		"-model apcn3":                          "want apcn1|apcn2|fixed|learned|random|tiling",
+		"-glimpses 3":                           "only with -preset paper -model random",
 		"-model random -glimpses 0":             "want at least 1",
 		"-load sblwta.sbl -epochs 0":            "holds an SB-LWTA classifier",
 		"-load apcn.safetensors -model apcn1":   "has -model apcn2",

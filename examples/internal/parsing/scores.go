@@ -3,6 +3,8 @@ package parsing
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/x/apcn"
 	"github.com/x/apcn/datasets"
@@ -20,8 +22,59 @@ func Describe(ctx context.Context, report *experiment.Report, model *apcn.Model,
 	if err := score(ctx, report, model, data); err != nil {
 		return err
 	}
+	if err := looks(ctx, report, model, data.Test); err != nil {
+		return err
+	}
 	report.Training(history, "apcn-curve.png", label, "The error on the held-out training images of the model that takes glimpses, after each epoch.")
 	return figures(ctx, report, model, data)
+}
+
+// looks reports what a parse costs, and how much it depends on the image.
+func looks(ctx context.Context, report *experiment.Report, model *apcn.Model, set *datasets.Set) error {
+	type place struct{ count, x, y, squares float64 } // of one step's glimpses
+	var places []place
+	var glimpses, moved, variance float64
+	for indices := range slices.Chunk(everyIndex(set.Len()), 1024) {
+		some, _ := set.Subset(indices) // the indices are within the set
+		trees, err := model.ParseAll(ctx, some)
+		if err != nil {
+			return err
+		}
+		for _, tree := range trees {
+			if tree.First != nil {
+				glimpses++
+			}
+			for t, g := range tree.Glimpses() {
+				if t == len(places) {
+					places = append(places, place{})
+				}
+				p, x, y := places[t], float64(g.Box.Left), float64(g.Box.Top)
+				places[t] = place{p.count + 1, p.x + x, p.y + y, p.squares + x*x + y*y}
+			}
+		}
+	}
+	for _, p := range places {
+		moved, variance = moved+p.count, variance+max(0, p.squares-(p.x*p.x+p.y*p.y)/p.count)
+	}
+	report.Results.Glimpses, report.Results.Weights = new((glimpses+moved)/float64(set.Len())), new(model.Weights())
+	report.Tables = append(report.Tables, viz.Table{
+		Title:   "The parse",
+		Caption: "Over the test images. The scatter is the root mean square distance of a glimpse from the mean place of its step.",
+		Rows: [][]string{
+			{"Glimpses for an image", fmt.Sprintf("%.2f", *report.Results.Glimpses)},
+			{"Scatter of the locations", fmt.Sprintf("%.2f pixels", math.Sqrt(variance/moved))},
+			{"Weights", fmt.Sprint(*report.Results.Weights)},
+		},
+	})
+	return nil
+}
+
+func everyIndex(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
 }
 
 func classification(ctx context.Context, report *experiment.Report, model *apcn.Model, data *datasets.Data) error {
