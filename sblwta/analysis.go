@@ -13,7 +13,11 @@ import (
 
 // Evaluate returns the percentage of a set that the model gets wrong, as [Model.Pack] would store it.
 func (m *Model) Evaluate(ctx context.Context, set *datasets.Set) (float64, error) {
-	return evaluate(ctx, m.stored(), set)
+	n, err := m.stored()
+	if err != nil {
+		return 0, err
+	}
+	return evaluate(ctx, n, set)
 }
 
 func evaluate(ctx context.Context, n *packed.Network, set *datasets.Set) (float64, error) {

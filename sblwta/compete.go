@@ -7,6 +7,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/bayes"
+	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/op"
 	"github.com/x/apcn/nn"
 	"github.com/x/apcn/sblwta/packed"
@@ -26,7 +27,7 @@ func (p *Pass) Compete(s *nn.Scope, h *gorgonia.Node, units int) *gorgonia.Node 
 	}
 	if units == 2 && p.samples() {
 		// Between two units only the difference matters, and that of two Gumbel draws is one logistic draw.
-		p.winnerKL(s, s.Check(op.CompeteKL(p.contrasted(s, h, 1))))
+		p.winnerKL(s, s.Check(op.Pairs(kernel.CompeteKL, p.contrasted(s, h, 1))))
 		noise := s.Logistic(append(shape[:last:last], shape[last]/2)...)
 		sharpness := s.Check(op.Reciprocal("the temperature", p.Temperature))
 		return s.Check(op.Compete(h, p.contrasted(s, noise, -1), p.contrasted(s, sharpness, 1)))
@@ -78,6 +79,9 @@ func (p *Pass) activate(s *nn.Scope, l Layer, h *gorgonia.Node) *gorgonia.Node {
 		sums := s.Reshape(s.Sum(blocks(), 1), shape[0], 1, l.Units, l.Blocks)
 		return s.Reshape(s.Mul(blocks(), p.winners(s, sums)), shape...)
 	case packed.Maxout:
+		if l.Units == 2 {
+			return s.Check(op.Pairs(kernel.Larger, h))
+		}
 		return s.Reshape(s.Sum(s.Mul(blocks(), s.Check(op.Winner(blocks(), 2))), 2), append(shape[:len(shape)-1:len(shape)-1], l.Blocks)...)
 	default:
 		return h

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/kernel/formula"
 	"github.com/x/apcn/sblwta/packed"
 )
@@ -14,6 +15,7 @@ type posterior struct {
 	Layer
 	limit                       int
 	mean, logSigma, bias, gates []float32
+	logStep, cost, open         []float32
 }
 
 func (m *Model) posterior(layer int) posterior {
@@ -21,7 +23,7 @@ func (m *Model) posterior(layer int) posterior {
 		p, _ := m.store.Lookup(fmt.Sprint(layer, "/", name))
 		return p.Data
 	}
-	return posterior{m.config.Layers[layer], m.config.limit(layer), data(meanName), data(sigmaName), data(biasName), data(gateName)}
+	return posterior{m.config.Layers[layer], m.config.limit(layer), data(meanName), data(sigmaName), data(biasName), data(gateName), data(stepName), data(costName), data(openName)}
 }
 
 // eachGated visits the first count weights of a layer that has gates, with the index of the gate of each.
@@ -45,21 +47,22 @@ func (p posterior) applyGates(weights, bias, chances []float32) {
 // certain is the logit whose sigmoid rounds to 1, and that of its negative to 0.
 const certain = 100
 
-// settle makes every gate certain, without changing a prediction. Doing so again changes nothing.
-func (m *Model) settle() {
-	for layer := range m.config.Layers {
-		p := m.posterior(layer)
-		chances := p.chances(m.config.Threshold)
-		for i, chance := range chances {
-			if p.gates[i] = certain; chance == 0 {
-				// Its weights are left alone: Adam's momentum still moves them, and a resumed run settles again.
-				p.gates[i], chances[i] = -certain, 1
-			}
-		}
-		p.applyGates(p.mean, p.bias, chances)
-		// Behind a gate that was nearly closed, the deviations have drifted to the prior's. They shrink with the means.
-		p.eachGated(func(weight, gate int) { p.logSigma[weight] += formula.Log(chances[gate]) }, len(p.mean))
+// settle makes every gate certain, and a step one that the file can hold, without changing
+// a prediction of the packed network. Doing so again changes nothing.
+func (p posterior) settle(threshold float64) {
+	if p.Weights == Gridded {
+		p.logStep[0] = formula.Log(p.step())
 	}
+	chances := p.chances(threshold)
+	for i, chance := range chances {
+		if p.gates[i] = certain; chance == 0 {
+			// Its weights are left alone: Adam's momentum still moves them, and a resumed run settles again.
+			p.gates[i], chances[i] = -certain, 1
+		}
+	}
+	p.applyGates(p.mean, p.bias, chances)
+	// Behind a gate that was nearly closed, the deviations have drifted to the prior's. They shrink with the means.
+	p.eachGated(func(weight, gate int) { p.logSigma[weight] += formula.Log(chances[gate]) }, len(p.mean))
 }
 
 const significandBits = 23
@@ -80,29 +83,10 @@ func (p posterior) bits(weights []float32) int {
 	return int(math.Ceil(sum / max(1, kept)))
 }
 
-// precision returns how the kept weights are stored. A typical deviation is the one whose inverse square is the mean of
-// theirs: the loss rises with a weight's squared error over its variance, so the most certain weights count most.
-func (p posterior) precision(weights []float32, step float64) packed.Precision {
-	var sum, kept, largest float64
-	for i, w := range weights {
-		if w != 0 && p.logSigma != nil {
-			sum, kept, largest = sum+math.Exp(-2*float64(p.logSigma[i])), kept+1, max(largest, math.Abs(float64(w)))
-		}
-	}
-	// A step too fine for the file's integers would save nothing anyway.
-	if step *= math.Sqrt(kept / sum); !(step > largest/(1<<12)) {
-		return packed.Precision{Bits: p.bits(weights)}
-	}
-	return packed.Precision{Step: packed.Precision{Bits: 4}.Round(float32(step))}
-}
-
 // Network returns the deterministic network that the posterior stands for: the means of the weights, zero
 // where a gate is below the threshold, with the precision that each layer's variances call for.
 // It is not yet rounded to that precision, and still has its dead blocks.
 func (m *Model) Network() *packed.Network { return m.network(pruned) }
-
-// stored returns the network that the file holds.
-func (m *Model) stored() *packed.Network { return m.network(rounded).Rounded().Shrink() }
 
 // stage is how far a network has come on its way to a file.
 type stage int
@@ -116,6 +100,11 @@ const (
 func (m *Model) network(at stage) *packed.Network {
 	m.weights.RLock()
 	defer m.weights.RUnlock()
+	return m.gather(at)
+}
+
+// gather is network for a caller that holds the lock.
+func (m *Model) gather(at stage) *packed.Network {
 	n := &packed.Network{Input: m.config.Input, Classes: slices.Clone(m.config.Classes)}
 	for i, l := range m.config.Layers {
 		p := m.posterior(i)
@@ -125,7 +114,14 @@ func (m *Model) network(at stage) *packed.Network {
 			p.limit, threshold = 0, 0
 		}
 		p.applyGates(weights, bias, p.chances(threshold))
-		precision := p.precision(weights, m.config.Step)
+		precision := packed.Precision{Bits: p.bits(weights)}
+		if l.Weights == Gridded {
+			precision = packed.Precision{Step: p.step()}
+			kernel.Select.Map(1, len(weights), nil, kernel.Flat(weights), kernel.Flat(p.sizes()), kernel.Flat(weights))
+			for j := 0; at == rounded && j < len(bias); j++ {
+				bias[j] = formula.Rounded(bias[j], biasStep*precision.Step)
+			}
+		}
 		for j := 0; l.Centre != 0 && j < len(weights); j++ {
 			w := weights[j]
 			if at == rounded {
@@ -140,6 +136,3 @@ func (m *Model) network(at stage) *packed.Network {
 	}
 	return n
 }
-
-// Pack returns the bytes of the model's .sbl file: its [Model.Network], rounded, without its dead structure, and entropy-coded.
-func (m *Model) Pack() ([]byte, error) { return m.stored().MarshalBinary() }

@@ -22,19 +22,23 @@ type Config struct {
 	// Temperature is that of the gates and winners over a run, and KL a factor on all KL terms.
 	Temperature train.Schedule `json:"temperature"`
 	KL          train.Schedule `json:"kl"`
+	// Examples is the least size that a training set counts as. The ELBO weighs the KL terms
+	// against a sum over the examples, and would prune a network for a few hundred to nothing.
+	Examples int `json:"examples,omitempty"`
 	// Contrast is [Pass.Contrast].
 	Contrast float64 `json:"contrast,omitempty"`
 	// Threshold is τ: a gate whose probability is below it is omitted.
 	Threshold float64 `json:"threshold"`
 	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
 	// A convolution has a gate for each block, and a dense layer one for each input of each block.
+	// For a hidden layer of [Gridded] weights it is the number of blocks. Those beyond it go early, which makes training faster.
 	Keep []int `json:"keep,omitempty"`
-	// Cut is the share of a run after which the gates are settled, open or closed, and the rest is fine-tuning.
+	// MaxBytes, unless zero, is the size that the packed file may have. Training then finds the factor
+	// on the KL terms that meets it, starting from the Prior's. It needs [Gridded] weights.
+	MaxBytes int `json:"max_bytes,omitempty"`
+	// Cut is the share of a run after which the gates are settled, open or closed, or the weights are rounded to their grid, and the rest is fine-tuning.
 	// With 1, the gates learn to the end.
 	Cut float64 `json:"cut"`
-	// Step, unless zero, stores a layer's weights as whole multiples of Step times their typical deviation.
-	// That makes a far smaller file than the poster's rule, which gives floating-point numbers fewer significand bits.
-	Step float64 `json:"step,omitempty"`
 	// GateRate and SigmaRate multiply the learning rate of the gates and sticks, and of the weights' deviations.
 	GateRate  float64 `json:"gate_rate"`
 	SigmaRate float64 `json:"sigma_rate"`
@@ -46,11 +50,17 @@ type Config struct {
 	Seed uint64 `json:"seed"`
 }
 
-// Default returns the configuration that the library recommends for some hidden layers, to which it adds the
-// output layer. It prunes harder than [Paper], and rounds the weights to uniform steps, for a smaller file.
+// Default returns the configuration that the library recommends for some hidden layers, to which it adds the output layer.
+// Its weights are [Gridded], which gives a far smaller file than [Paper] at the same error. Set MaxBytes to choose how small.
 func Default(input prep.Spec, classes []string, hidden Stack) Config {
-	c := Paper(input, classes, hidden)
-	c.Prior.Weights, c.Prior.Gates, c.Step = 0.15, 0.15, 1
+	c := Paper(input, classes, hidden).WithWeights(Gridded)
+	c.Prior.Weights, c.Examples, c.KL, c.Cut = 0.1, 50_000, train.Ramp(0, 1, 0, 0.05), 0.8
+	if c.Layers[0].Kernel > 0 {
+		c.Contrast = 8
+	}
+	if input.Kind == prep.Photo {
+		c.Prior.Weights, c.Muon = 0.02, true
+	}
 	return c
 }
 
@@ -111,9 +121,12 @@ func (c Config) validate() error {
 	if len(c.Keep) > len(c.Layers) || slices.ContainsFunc(c.Keep, func(n int) bool { return n < 0 }) {
 		return fmt.Errorf("Keep is %v, want a count of at least 0 for at most each of the %d layers", c.Keep, len(c.Layers))
 	}
+	if c.MaxBytes < 0 || c.MaxBytes > 0 && (c.Prior.Weights == 0 || slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Weights != Gridded })) {
+		return fmt.Errorf("MaxBytes is %d, want 0, or a positive size with %s weights in every layer and Prior.Weights above 0", c.MaxBytes, Gridded)
+	}
 	p := c.Prior
-	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.Contrast, c.Step, c.Decay, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
-		return fmt.Errorf("Prior is %+v, Contrast %v, Step %v, Decay %v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.Contrast, c.Step, c.Decay, c.GateRate, c.SigmaRate)
+	if all := []float64{p.Alpha, p.Sigma, p.Weights, p.Gates, p.Winners, c.Contrast, c.Decay, c.GateRate, c.SigmaRate}; !(slices.Min(all) >= 0 && slices.Max(all) < math.MaxFloat32) {
+		return fmt.Errorf("Prior is %+v, Contrast %v, Decay %v, GateRate %v and SigmaRate %v, want finite numbers of at least 0", p, c.Contrast, c.Decay, c.GateRate, c.SigmaRate)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 )
 
 // Fit maximises the ELBO from the present posterior; see [train.Run] for checkpoints and cancellation.
-// The options need only Epochs: batches hold 128 images, and the rate stays level until the cut,
-// or for 70% of the run if that is sooner, and then falls to 0. Gates that an earlier run has settled stay as they are.
+// The options need only Epochs: batches hold 128 images, and the rate stays level
+// for about half of the run or more, and then falls to 0. Gates that an earlier run has settled stay as they are.
 // Settling rescales a layer's weights, so a layer whose gates or weights are frozen is not settled.
 func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*train.History, error) {
 	if err := model.CheckData(set, m.config.Input.Shape, m.config.Classes); err != nil {
@@ -26,17 +26,30 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	}
 	o.BatchSize, o.Metric = cmp.Or(o.BatchSize, model.BatchSize), cmp.Or(o.Metric, "error")
 	if len(o.Rate) == 0 {
-		o.Rate = train.Ramp(2e-3, 0, min(0.7, m.config.Cut), 1)
+		o.Rate = m.config.rates()
 	}
-	examples := max(1, int(float64(set.Len())*(1-o.Validation)))
+	examples := max(1, m.config.Examples, int(float64(set.Len())*(1-o.Validation)))
 	adam := &nn.Adam{Scale: m.rate, Decay: m.config.Decay, Decays: isMean, Muon: m.muon()}
 	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}, examples: examples}, set, o)
+}
+
+// rates returns the default schedule of the learning rate.
+func (c Config) rates() train.Schedule {
+	if !c.hasGrid() {
+		return train.Ramp(2e-3, 0, min(0.7, c.Cut), 1)
+	}
+	peak := 4e-3
+	if c.Muon {
+		peak = 1.5e-3
+	}
+	// Rounded weights flicker between grid points, so little of the rate is left by the cut.
+	return train.Schedule{{Value: peak / 10}, {Progress: 0.01 * c.Cut, Value: peak}, {Progress: 0.6 * c.Cut, Value: peak}, {Progress: c.Cut, Value: 0.15 * peak}, {Progress: 1}}
 }
 
 // rate returns the factor on a parameter's learning rate.
 func (m *Model) rate(name string) float64 {
 	switch path.Base(name) {
-	case meanName, biasName:
+	case meanName, biasName, stepName:
 		return 1
 	case sigmaName:
 		return m.config.SigmaRate
@@ -90,12 +103,11 @@ func (l *learner) anyFrozen(layer string, names ...string) bool {
 
 // cut settles the layers that are free to change, and starts the fine-tuning.
 func (l *learner) cut() {
-	for _, p := range l.store.Params() {
-		if l.anyFrozen(path.Dir(p.Name), gateName, meanName, sigmaName, biasName) {
-			defer copy(p.Data, slices.Clone(p.Data))
+	for layer := range l.config.Layers {
+		if !l.anyFrozen(fmt.Sprint(layer), gateName, meanName, sigmaName, biasName, stepName) {
+			l.posterior(layer).settle(l.config.Threshold)
 		}
 	}
-	l.settle()
 	l.settled = true
 	l.Replan()
 }
@@ -106,10 +118,15 @@ func (l *learner) Step(b *datasets.Batch, at train.Clock) (loss float64, err err
 	if !l.settled && at.Progress() >= l.config.Cut {
 		l.cut()
 	}
+	if err := l.review(at); err != nil {
+		return 0, err
+	}
 	if l.settled || at.Step+1 == at.Steps {
 		l.pruned[0] = 1
 	}
-	loss, err = l.Update(b, at, func(g *model.Training) *gorgonia.Node { return l.loss(l.examples, l.settled)(g) })
+	loss, err = l.Update(b, at, func(g *model.Training) *gorgonia.Node {
+		return l.loss(l.examples, l.settled, l.settled || l.config.hasGrid())(g)
+	})
 	if err == nil && !l.settled {
 		for _, layer := range l.limited {
 			layer.steer(l.config.Cut * float64(at.Steps))

@@ -36,6 +36,9 @@ type Weights string
 const (
 	// Gated weights are Gaussian, behind gates that learn which can be omitted.
 	Gated Weights = ""
+	// Gridded weights are Gaussian with one learned deviation for the layer, a share of the step to which the file rounds them.
+	// Their KL term is the file's code length, which prunes single weights and whole blocks. Fine-tuning settles them on the grid.
+	Gridded Weights = "gridded"
 	// Ungated weights are Gaussian, and all are kept.
 	Ungated Weights = "ungated"
 	// Plain weights are ordinary numbers, with no prior.
@@ -60,8 +63,8 @@ func (l Layer) validate() error {
 		return fmt.Errorf("Units is %d, but a block with the Activation %v has one unit; packed.LWTA makes them compete", l.Units, l.Activation)
 	case l.Kernel == 0 && (l.Pad != 0 || l.Pool != packed.Pool{} || l.Activation == packed.LWTAMaps):
 		return errors.New("Kernel is 0, but Pad, Pool and the Activation LWTAMaps are for convolutions")
-	case !l.gated() && l.Weights != Ungated && l.Weights != Plain:
-		return fmt.Errorf("Weights is %q, want one of %q", l.Weights, []Weights{Gated, Ungated, Plain, GatedFreeBias})
+	case !l.gated() && l.Weights != Ungated && l.Weights != Plain && l.Weights != Gridded:
+		return fmt.Errorf("Weights is %q, want one of %q", l.Weights, []Weights{Gated, Gridded, Ungated, Plain, GatedFreeBias})
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func TestTwoUnitsAgreeWithTheGumbelSoftmax(t *testing.T) {
 		y, kl := s.Mul(pairs, q.From(s, noise)), q.KL(s)
 		if fast == 1 {
 			difference := s.Reshape(s.Minus(s.Slice(noise, 2, 0, 1), s.Slice(noise, 2, 1, 2)), batch, places, blocks)
-			y, kl = s.Check(op.Compete(h, difference, s.Scalar(2))), s.Check(op.CompeteKL(h))
+			y, kl = s.Check(op.Compete(h, difference, s.Scalar(2))), s.Check(op.Pairs(kernel.CompeteKL, h))
 		}
 		both := s.Concat(1, s.Flatten(y), s.Flatten(kl))
 		weighted := s.Mul(both, graphtest.Noise(s, "weights", -1, 1, both.Shape()...).Node)

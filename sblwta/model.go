@@ -31,12 +31,15 @@ func assemble(c Config, store *nn.Store) (*Model, error) {
 		return nil, fmt.Errorf("sblwta: %w", err)
 	}
 	m := &Model{config: c, store: store}
-	if err := model.Declare(store, c.Input.Shape, m.loss(1, false)); err != nil {
+	if err := model.Declare(store, c.Input.Shape, m.loss(1, false, false)); err != nil {
 		return nil, fmt.Errorf("sblwta: %w", err)
 	}
 	// What cannot be packed is refused now, not after training.
 	if err := m.Network().Validate(); err != nil {
 		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	if err := checkBudget(m.network(rounded), c.MaxBytes); err != nil {
+		return nil, err
 	}
 	return m, nil
 }
@@ -51,7 +54,8 @@ func (m *Model) Config() Config {
 func (m *Model) Params() *nn.Store { return m.store }
 
 // loss returns the builder of the training objective, for a training set of the given size.
-func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia.Node {
+// With narrow, it leaves out the blocks that are closed.
+func (m *Model) loss(examples int, settled, narrow bool) func(*model.Training) *gorgonia.Node {
 	return func(g *model.Training) *gorgonia.Node {
 		s, c := g.Scope, m.config
 		pass := &Pass{
@@ -59,10 +63,18 @@ func (m *Model) loss(examples int, settled bool) func(*model.Training) *gorgonia
 			ELBO:        &bayes.ELBO{Examples: examples, Weight: g.Scheduled("kl", c.KL)},
 			Prior:       c.Prior, Contrast: c.Contrast, Threshold: c.Threshold, Settled: settled,
 		}
-		if settled {
-			return pass.ELBO.Loss(s, s.CrossEntropy(m.applySettled(s, pass, g.Images.Node), g.Labels.Node))
+		if c.MaxBytes > 0 {
+			factor := s.Exp(s.Slice(s.Stop(s.Param(factorName, nil, 2)), 0, 0, 1))
+			pass.ELBO.Weight = s.Mul(pass.ELBO.Weight, s.Reshape(factor))
 		}
-		loss := pass.ELBO.Loss(s, s.CrossEntropy(c.Layers.Apply(s, pass, g.Images.Node), g.Labels.Node))
+		apply := c.Layers.Apply
+		if narrow {
+			apply = m.applyOpen
+		}
+		loss := pass.ELBO.Loss(s, s.CrossEntropy(apply(s, pass, g.Images.Node), g.Labels.Node))
+		if settled {
+			return loss
+		}
 		return s.Add(loss, m.charges(s)...)
 	}
 }

@@ -3,6 +3,7 @@ package sblwta
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -18,7 +19,7 @@ import (
 // Ensemble is a number of networks drawn from a posterior, whose predictions it averages. It is safe for concurrent use.
 //
 // A draw has Gaussian weights, gates that are open or closed, and one winner in each block, chosen with the
-// probabilities softmax(Contrast·h). Weights that have no deviations of their own are as the file stores them.
+// probabilities softmax(Contrast·h). Gridded weights vary about those of the file, and plain ones not at all.
 //
 // Every image meets the same draws, and the same noise for the winners. So on one kind of CPU
 // an image gives the same bits alone or anywhere in a batch, at any thread count.
@@ -58,6 +59,9 @@ func (m *Model) Ensemble(draws int, seed uint64) (*Ensemble, error) {
 		if p.logSigma == nil {
 			p.mean, p.bias, p.Centre = stored.Layers[i].Weights, stored.Layers[i].Bias, 0
 		}
+		if p.Weights == Gridded {
+			p.logSigma = p.gridDeviations()
+		}
 		layers[i] = p
 	}
 	needed := neededBlocks(layers)
@@ -70,6 +74,17 @@ func (m *Model) Ensemble(draws int, seed uint64) (*Ensemble, error) {
 		e.layers[i].Blocks = len(e.draws[0][i].bias) / p.Units
 	}
 	return e, nil
+}
+
+// gridDeviations returns the logarithm of the deviation of each of a layer's Gridded weights. One that is omitted has none.
+func (p posterior) gridDeviations() []float32 {
+	logSigma := slices.Repeat([]float32{-certain}, len(p.mean))
+	for i, w := range p.mean {
+		if w != 0 {
+			logSigma[i] = p.logStep[0] + float32(math.Log(spread))
+		}
+	}
+	return logSigma
 }
 
 // drawInto draws a layer's weights and gates. The Centre goes into the bias.
@@ -122,7 +137,7 @@ func neededBlocks(layers []posterior) [][]bool {
 // possible returns weights and biases that are 0 only if they are so in every draw.
 func (p posterior) possible() drawnWeights {
 	d, open := drawnWeights{slices.Repeat([]float32{1}, len(p.mean)), slices.Clone(p.bias)}, make([]float32, len(p.gates))
-	if p.logSigma == nil {
+	if p.logSigma == nil || p.Weights == Gridded {
 		copy(d.weights, p.mean)
 	}
 	for i, logit := range p.gates {

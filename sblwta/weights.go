@@ -39,6 +39,7 @@ type Pass struct {
 	// Threshold is τ. When gates are not sampled, those whose probability is below it are closed.
 	Threshold float64
 	// Settled stops the sampling and the learning of gates, for fine-tuning the weights that are left.
+	// [Gridded] weights are then rounded, and their step stays as it is.
 	Settled bool
 
 	drawn map[*gorgonia.Node][2]*gorgonia.Node // weights and bias, by the node of the mean
@@ -68,18 +69,31 @@ const (
 func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node) {
 	columns := l.Units * l.Blocks
 	w, bias = p.param(s, meanName, nn.FanIn(inputs, 1), inputs, columns), p.param(s, biasName, nil, columns)
-	mean := w
-	if drawn, ok := p.drawn[mean]; ok {
-		return drawn[0], drawn[1]
+	drawn, ok := p.drawn[w]
+	if !ok {
+		switch l.Weights {
+		case Plain:
+			drawn[0], drawn[1] = w, bias
+		case Gridded:
+			drawn[0], drawn[1] = p.gridded(s, l, w, bias)
+		default:
+			drawn[0], drawn[1] = p.gaussian(s, l, inputs, w, bias)
+		}
+		if p.drawn == nil {
+			p.drawn = map[*gorgonia.Node][2]*gorgonia.Node{}
+		}
+		p.drawn[w] = drawn
 	}
-	if l.Weights == Plain {
-		return w, bias
-	}
+	return drawn[0], drawn[1]
+}
+
+// gaussian returns the weights and the bias of one of the poster's layers, given their means.
+func (p *Pass) gaussian(s *nn.Scope, l Layer, inputs int, w, bias *gorgonia.Node) (_, _ *gorgonia.Node) {
 	// gate multiplies the units of each block by its gates.
 	gate := func(x, z *gorgonia.Node) *gorgonia.Node {
 		return s.Reshape(s.Mul(s.Reshape(x, nn.Any, l.Units, l.Blocks), s.Reshape(z, nn.Any, 1, l.Blocks)), x.Shape()...)
 	}
-	q := bayes.Gaussian{Mean: mean, LogSigma: p.param(s, sigmaName, nn.Values(-5), inputs, columns)}
+	q := bayes.Gaussian{Mean: w, LogSigma: p.param(s, sigmaName, nn.Values(-5), inputs, l.Units*l.Blocks)}
 	if p.samples() {
 		w = q.Sample(s)
 	}
@@ -98,10 +112,6 @@ func (p *Pass) weights(s *nn.Scope, l Layer, inputs int) (w, bias *gorgonia.Node
 		}
 		p.ELBO.Global(s, kl, p.Prior.Weights)
 	}
-	if p.drawn == nil {
-		p.drawn = map[*gorgonia.Node][2]*gorgonia.Node{}
-	}
-	p.drawn[mean] = [2]*gorgonia.Node{w, bias}
 	return w, bias
 }
 

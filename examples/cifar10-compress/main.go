@@ -21,6 +21,18 @@ var experiment = compressing.Experiment{
 	Net:   "convnet",
 	Nets:  map[string]compressing.Net{"convnet": {Title: "ConvNet", Hidden: sblwta.ConvNet}},
 	Presets: map[string]map[string]compressing.Recipe{
+		"best": {
+			"convnet": {
+				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
+					c := sblwta.Default(input, classes, hidden)
+					c.Decay = 0.1
+					return c
+				},
+				Activation: "maxout", MaxBytes: 50_000,
+				Options: train.Options{Epochs: 140, Augment: train.Augment{Shift: 3, Flip: true}, Validation: 0.02},
+				Keep:    map[int][]int{2: {32, 32, 64, 48}},
+			},
+		},
 		"paper": {
 			"convnet": {
 				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {

@@ -26,6 +26,27 @@ var experiment = compressing.Experiment{
 		"lenet5":   {Title: "LeNet-5-Caffe", Hidden: sblwta.LeNet5},
 	},
 	Presets: map[string]map[string]compressing.Recipe{
+		"best": {
+			"lenet300": {
+				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
+					c := sblwta.Default(input, classes, hidden)
+					c.Contrast = 2
+					return c
+				},
+				MaxBytes: 4280,
+				Options:  train.Options{Epochs: 60, Augment: train.Augment{Shift: 1}, Validation: 0.02},
+			},
+			"lenet5": {
+				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {
+					c := sblwta.Default(input, classes, hidden)
+					c.Prior.Weights, c.Contrast = 0.3, 3
+					return c
+				},
+				MaxBytes: 1500,
+				Options:  train.Options{Epochs: 130, Augment: train.Augment{Shift: 1}, Validation: 0.02},
+				Keep:     map[int][]int{2: {5, 10, 30}},
+			},
+		},
 		"paper": {
 			"lenet300": {
 				Config:  sblwta.Paper,

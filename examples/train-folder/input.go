@@ -72,6 +72,11 @@ func (in *input) read(ctx context.Context, r *experiment.Run, path string, class
 	}
 	r.Logf("Reading %s", path)
 	data, err := datasets.Read(ctx, path, o)
+	if errors.Is(err, datasets.ErrLabels) && r.Loaded != nil && r.Loaded.Posterior != nil && !r.EvaluatesOnly() {
+		r.Logf("The classes are not the model's, so its output layer starts afresh.")
+		o.Classes = nil
+		data, err = datasets.Read(ctx, path, o)
+	}
 	if errors.Is(err, datasets.ErrLabels) && !classify { // a parser uses classes only to sort its figures
 		o.Unlabelled = true
 		data, err = datasets.Read(ctx, path, o)

@@ -3,7 +3,8 @@
 //	go run ./examples/train-folder photos                     # photos/cat/*.jpg, photos/dog/*.png, …
 //	go run ./examples/train-folder -task parse drawings.npz
 //	go run ./examples/train-folder -size 32 -kind photo photos
-//	go run ./examples/train-folder -load model.safetensors more-photos
+//	go run ./examples/train-folder -max-bytes 20000 photos
+//	go run ./examples/train-folder -load model.safetensors -freeze 0 more-photos  # with the same classes or others
 //
 // docs/data.md has the layouts that it reads, and what it chooses by default.
 package main
@@ -21,12 +22,14 @@ func main() { cli.Main(trainFolder) }
 func trainFolder(ctx context.Context, env cli.Env) error {
 	r := experiment.New(env, "train-folder",
 		"Trains on your own images. DIR has a subfolder for each class, or images without labels, or is an .npz or .npy file.")
-	tasks := map[string]task{"classify": &classifier{}, "parse": &parser{}}
+	maxBytes := r.Flags.Int("max-bytes", 0, "the `size` that a classifier's packed file may have (default: any)")
+	tasks := map[string]task{"classify": &classifier{maxBytes: maxBytes}, "parse": &parser{}}
 	var (
 		chosen = cli.Choose(r.Flags, "task", "classify", tasks, "a packed SB-LWTA classifier, or an APCN that draws an image from glimpses")
 		flip   = r.Flags.Bool("flip", false, "also train on mirror images, which helps wherever left and right do not matter")
 		in     = defineInput(r.Flags)
 	)
+	r.Freezes()
 	path, err := r.ReadOwn()
 	if err != nil {
 		return err
@@ -35,6 +38,9 @@ func trainFolder(ctx context.Context, env cli.Env) error {
 		if err := r.Adopt("task", taskOf(r.Loaded)); err != nil {
 			return err
 		}
+	}
+	if r.Flags.Given("max-bytes") && chosen.Key != "classify" {
+		return cli.Usagef("-max-bytes is for a packed classifier, and -task is %s", chosen)
 	}
 	job := chosen.Value()
 	data, err := in.read(ctx, r, path, chosen.Key == "classify")

@@ -46,12 +46,3 @@ func network(set *datasets.Set) (hidden sblwta.Stack) {
 	}
 	return append(hidden, sblwta.Layer{Blocks: dense, Units: 2, Activation: packed.LWTA})
 }
-
-// classifierConfig returns the classifier for a set.
-func classifierConfig(set *datasets.Set) sblwta.Config {
-	c := sblwta.Default(set.Prep(), set.Classes(), network(set))
-	// The ELBO weighs the prior against the sum over the images, so on a small set the full prior would prune everything.
-	prior := 0.02 * min(1, float64(set.Len())/20_000)
-	c.Prior.Weights, c.Prior.Gates, c.Contrast, c.Cut = prior, prior, 8, 0.5
-	return c
-}

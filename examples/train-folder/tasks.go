@@ -3,7 +3,8 @@ package main
 import (
 	"context"
 	"flag"
-	"image"
+	"os"
+	"slices"
 
 	"github.com/x/apcn"
 	"github.com/x/apcn/datasets"
@@ -31,6 +32,7 @@ func seed(r *experiment.Run) uint64 { return r.Flags.Lookup("seed").Value.(flag.
 type classifier struct {
 	model    *sblwta.Model // nil if -load gave only a packed file
 	balanced *datasets.Set
+	maxBytes *int
 }
 
 func (c *classifier) build(r *experiment.Run, data *datasets.Data) (o train.Options, err error) {
@@ -40,13 +42,20 @@ func (c *classifier) build(r *experiment.Run, data *datasets.Data) (o train.Opti
 		o.Validation = 0
 	}
 	if r.Loaded == nil {
-		config := classifierConfig(data.Train)
-		config.Seed = seed(r)
+		config := sblwta.Default(data.Train.Prep(), data.Train.Classes(), network(data.Train))
+		config.Seed, config.MaxBytes = seed(r), *c.maxBytes
 		c.model, err = sblwta.New(config)
 		return o, err
 	}
 	if c.model, o.Rate = r.Loaded.Posterior, fineTuning; c.model == nil && !r.EvaluatesOnly() {
 		err = cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", r.Loaded.Path)
+	}
+	if c.model != nil && !slices.Equal(c.model.Config().Classes, data.Train.Classes()) {
+		c.model, err = c.model.Adapt(c.model.Config().WithClasses(data.Train.Classes()))
+		o.Rate = nil // the new output layer has everything to learn
+	}
+	if err == nil && r.Flags.Given("max-bytes") {
+		c.model, err = compressing.Resize(c.model, *c.maxBytes)
 	}
 	return o, err
 }
@@ -59,28 +68,17 @@ func (c *classifier) conduct(ctx context.Context, r *experiment.Run, report *exp
 	if err != nil {
 		return err
 	}
-	file, err := c.pack(r)
-	if err != nil {
+	if err := compressing.Save(r, c.model); err != nil {
 		return err
 	}
-	if err := r.WriteFile("model.sbl", file); err != nil {
+	file, err := os.ReadFile(r.Path("model.sbl"))
+	if err != nil {
 		return err
 	}
 	if err := compressing.Describe(ctx, report, r.Path("model.sbl"), c.model, r.Data, history); err != nil {
 		return err
 	}
 	return describeClasses(ctx, report, file, r.Data)
-}
-
-// pack saves the posterior, if there is one, and returns the packed file.
-func (c *classifier) pack(r *experiment.Run) ([]byte, error) {
-	if c.model == nil {
-		return r.Loaded.Packed, nil
-	}
-	if err := c.model.Save(r.Path("model.safetensors")); err != nil {
-		return nil, err
-	}
-	return c.model.Pack()
 }
 
 type parser struct{ model *apcn.Model }
@@ -108,15 +106,5 @@ func (p *parser) conduct(ctx context.Context, r *experiment.Run, report *experim
 	if err := p.model.Save(r.Path("model.safetensors")); err != nil {
 		return err
 	}
-	data := *r.Data
-	if data.Test.Classes() == nil { // the figures name a class for every image
-		images := make([]image.Image, data.Test.Len())
-		for i := range images {
-			images[i] = data.Test.Image(i)
-		}
-		if data.Test, err = datasets.FromImages(data.Test.Prep(), images, make([]int, len(images)), []string{"test"}); err != nil {
-			return err
-		}
-	}
-	return parsing.Describe(ctx, report, p.model, &data, history)
+	return parsing.Describe(ctx, report, p.model, r.Data, history)
 }

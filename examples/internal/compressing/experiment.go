@@ -2,6 +2,7 @@
 package compressing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,12 +40,22 @@ type Recipe struct {
 	Options train.Options
 	// Keep holds [sblwta.Config.Keep] by the number of units in a block. For any other number, it is the Config's.
 	Keep map[int][]int
+	// Activation is the default of -activation, unless that is "lwta". MaxBytes is that of -max-bytes.
+	Activation string
+	MaxBytes   int
 }
 
 // config returns the configuration of the recipe's network, or of one of its baselines.
-func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activation, w sblwta.Weights) sblwta.Config {
-	c := r.Config(set.Prep(), set.Classes(), hidden.With(a)).WithWeights(w)
-	if keep, ok := r.Keep[hidden[0].Units]; ok && w == sblwta.Gated {
+func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activation, weights string) sblwta.Config {
+	c := r.Config(set.Prep(), set.Classes(), hidden.With(a))
+	if weights != "" {
+		c = c.WithWeights(weightKinds[weights])
+	}
+	w := c.Layers[0].Weights
+	if w == sblwta.Gridded {
+		c.MaxBytes = r.MaxBytes
+	}
+	if keep, ok := r.Keep[hidden[0].Units]; ok && (w == sblwta.Gated || w == sblwta.Gridded) {
 		c.Keep = slices.Clone(keep)
 		for i := range min(len(keep), len(hidden)) {
 			// A ReLU's gate switches one unit, not a block, so as many weights take more gates.
@@ -56,7 +67,7 @@ func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activati
 
 var (
 	activations = map[string]packed.Activation{"lwta": packed.LWTA, "lwta-maps": packed.LWTAMaps, "relu": packed.ReLU, "maxout": packed.Maxout}
-	weightKinds = map[string]sblwta.Weights{"gated": sblwta.Gated, "ungated": sblwta.Ungated, "plain": sblwta.Plain}
+	weightKinds = map[string]sblwta.Weights{"gridded": sblwta.Gridded, "gated": sblwta.Gated, "ungated": sblwta.Ungated, "plain": sblwta.Plain}
 )
 
 // Run is the experiment's command.
@@ -66,8 +77,10 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 		recipes    = experiment.Presets(r, e.Presets)
 		net        = cli.Choose(r.Flags, "net", e.Net, e.Nets, "the network")
 		units      = r.Flags.Int("units", 2, "the number of units that compete in each block")
-		activation = cli.Choose(r.Flags, "activation", "lwta", activations, "what a block makes of its units; with lwta-maps, whole feature maps compete")
-		weights    = cli.Choose(r.Flags, "weights", "gated", weightKinds, "Gaussian weights behind gates that prune them, the same without gates, or ordinary ones")
+		activation = cli.Choose(r.Flags, "activation", "", activations, "what a block makes of its units (default: the recipe's); with lwta-maps, whole feature maps compete")
+		weights    = cli.Choose(r.Flags, "weights", "", weightKinds, "weights that pay for their bytes, Gaussian ones behind gates, the same without gates, or ordinary ones (default: the recipe's)")
+		maxBytes   = r.Flags.Int("max-bytes", 0, "the `size` that the packed file may have, or 0 for any (default: the recipe's)")
+		augment    = r.Flags.Bool("augment", true, "vary the training images as the recipe says")
 	)
 	if err := r.Read(); err != nil {
 		return err
@@ -82,6 +95,9 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	if activation.Value() == packed.LWTAMaps && hidden[0].Kernel == 0 {
 		return cli.Usagef("-activation is %s, but %s has no feature maps", activation, net.Value().Title)
 	}
+	if !*augment {
+		recipe.Options.Augment = train.Augment{}
+	}
 	err := r.Prepare(ctx, e.Data, recipe.Options)
 	if err != nil {
 		return err
@@ -89,16 +105,30 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 
 	var model *sblwta.Model
 	if r.Loaded != nil {
-		model, err = r.Loaded.Posterior, suits(ctx, r.Loaded.Packed, r.Data)
+		if model, err = r.Loaded.Posterior, suits(ctx, r.Loaded.Packed, r.Data); err == nil && r.Flags.Given("max-bytes") {
+			model, err = Resize(model, *maxBytes)
+		}
 	} else {
-		c := recipe.config(r.Data.Train, hidden, activation.Value(), weights.Value())
-		c.Seed = r.Options.Seed
+		c := recipe.config(r.Data.Train, hidden, activations[cmp.Or(activation.Key, recipe.Activation, "lwta")], weights.Key)
+		if c.Seed = r.Options.Seed; r.Flags.Given("max-bytes") {
+			c.MaxBytes = *maxBytes
+		}
 		model, err = sblwta.New(c)
 	}
 	if err != nil {
 		return err
 	}
 	return conduct(ctx, r, model, net.Value().Title)
+}
+
+// Resize returns a loaded model, which is nil for a packed file, with another size budget.
+func Resize(model *sblwta.Model, maxBytes int) (*sblwta.Model, error) {
+	if model == nil {
+		return nil, cli.Usagef("-max-bytes cannot change a packed file: load the run's model.safetensors")
+	}
+	c := model.Config()
+	c.MaxBytes = maxBytes
+	return model.Adapt(c)
 }
 
 // adopt makes the flags describe the loaded model, if there is one.
@@ -168,7 +198,7 @@ func conduct(ctx context.Context, r *experiment.Run, model *sblwta.Model, name s
 	if err != nil {
 		return err
 	}
-	if err := save(r, model); err != nil {
+	if err := Save(r, model); err != nil {
 		return err
 	}
 	if err := Describe(ctx, &report, r.Path("model.sbl"), model, r.Data, history); err != nil {
@@ -177,7 +207,8 @@ func conduct(ctx context.Context, r *experiment.Run, model *sblwta.Model, name s
 	return r.Finish(&report)
 }
 
-func save(r *experiment.Run, model *sblwta.Model) error {
+// Save writes model.safetensors and model.sbl or, if the model is nil, the packed file that was loaded.
+func Save(r *experiment.Run, model *sblwta.Model) error {
 	if model == nil {
 		return r.WriteFile("model.sbl", r.Loaded.Packed)
 	}

@@ -22,9 +22,9 @@ const (
 	priceRange = 16
 )
 
-// limit returns the most gates that a layer may keep, or 0 for any number.
+// limit returns the most gates that a layer may keep, or blocks if it is [Gridded], or 0 for any number.
 func (c Config) limit(layer int) int {
-	if layer >= len(c.Keep) || !c.Layers[layer].gated() {
+	if layer >= len(c.Keep) || !c.Layers[layer].gated() && c.Layers[layer].Weights != Gridded {
 		return 0
 	}
 	return c.Keep[layer]
@@ -50,7 +50,7 @@ type limited struct {
 
 func (m *Model) limitedLayers() (layers []limited) {
 	for layer := range m.config.Layers {
-		if keep := m.config.limit(layer); keep > 0 {
+		if keep := m.config.limit(layer); keep > 0 && m.config.Layers[layer].gated() {
 			price, _ := m.store.Lookup(fmt.Sprint(layer, "/", priceName))
 			layers = append(layers, limited{keep, m.posterior(layer).gates, price.Data})
 		}

@@ -32,11 +32,16 @@ func (sel selection) take(s *nn.Scope, x *gorgonia.Node, inner int) *gorgonia.No
 	return s.Check(op.Take(s.Reshape(x, nn.Any, sel.of, inner), sel.kept))
 }
 
-// openBlocks returns the blocks of a settled layer that can give anything but zeros.
-func (p posterior) openBlocks() selection {
+// openBlocks returns the blocks of a layer that can give anything but zeros. Gates count only once they are settled.
+func (p posterior) openBlocks(settled bool) selection {
 	open := selection{of: p.Blocks}
-	for k := 0; p.Kernel > 0 && p.Weights == Gated && k < p.Blocks; k++ {
+	for k := 0; settled && p.Kernel > 0 && p.Weights == Gated && k < p.Blocks; k++ {
 		if p.gates[k] > 0 {
+			open.kept = append(open.kept, k)
+		}
+	}
+	for k, x := range p.open {
+		if x > 0 {
 			open.kept = append(open.kept, k)
 		}
 	}
@@ -60,12 +65,11 @@ func (l Layer) outputs(blocks selection) (channels selection) {
 	return channels
 }
 
-// applySettled is [Stack.Apply] for a model whose gates are settled. It leaves out the closed
-// kernels and the weights that they fed, so fine-tuning costs only what the pruned network does.
-func (m *Model) applySettled(s *nn.Scope, pass *Pass, x *gorgonia.Node) *gorgonia.Node {
+// applyOpen is [Stack.Apply] without the closed blocks and the weights that they fed, so that training costs only what the pruned network does.
+func (m *Model) applyOpen(s *nn.Scope, pass *Pass, x *gorgonia.Node) *gorgonia.Node {
 	var inputs selection
 	for i, l := range m.config.Layers {
-		blocks := m.posterior(i).openBlocks()
+		blocks := m.posterior(i).openBlocks(pass.Settled)
 		if i+1 < len(m.config.Layers) && m.config.Layers[i+1].Centre != 0 {
 			blocks = everything(l.Blocks) // less the Centre, a map of zeros still feeds the next layer
 		}
