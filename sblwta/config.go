@@ -31,7 +31,8 @@ type Config struct {
 	Threshold float64 `json:"threshold"`
 	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
 	// A convolution has a gate for each block, and a dense layer one for each input of each block.
-	// For a hidden layer of [Gridded] weights it is the number of blocks. Those beyond it go early, which makes training faster.
+	// For a hidden layer of [Gridded] weights it is the number of blocks. Those beyond it fade early, which makes training faster.
+	// That takes some hundreds of steps, so a shorter run may keep more.
 	Keep []int `json:"keep,omitempty"`
 	// MaxBytes, unless zero, is the size that the packed file may have. Training then finds the factor
 	// on the KL terms that meets it, starting from the Prior's. It needs [Gridded] weights.
@@ -120,6 +121,14 @@ func (c Config) validate() error {
 	}
 	if len(c.Keep) > len(c.Layers) || slices.ContainsFunc(c.Keep, func(n int) bool { return n < 0 }) {
 		return fmt.Errorf("Keep is %v, want a count of at least 0 for at most each of the %d layers", c.Keep, len(c.Layers))
+	}
+	for i, keep := range c.Keep {
+		if l := c.Layers[i]; l.Weights == Gridded && keep > 0 && keep < l.Blocks && !c.closes(i) {
+			return fmt.Errorf("Keep is %v, but layer %d cannot lose blocks: with %s weights it needs a next layer that has them too, and no Centre", c.Keep, i, Gridded)
+		}
+	}
+	if c.Examples < 0 {
+		return fmt.Errorf("Examples is %d, want at least 0", c.Examples)
 	}
 	if c.MaxBytes < 0 || c.MaxBytes > 0 && (c.Prior.Weights == 0 || slices.ContainsFunc(c.Layers, func(l Layer) bool { return l.Weights != Gridded })) {
 		return fmt.Errorf("MaxBytes is %d, want 0, or a positive size with %s weights in every layer and Prior.Weights above 0", c.MaxBytes, Gridded)

@@ -13,7 +13,8 @@
 //	logits := sblwta.Output(10).Apply(s.Sub("out"), pass, h)
 //	loss := pass.ELBO.Loss(s, s.CrossEntropy(logits, labels))
 //
-// Every weight has a Gaussian posterior. A gate, with a stick-breaking prior, switches each connection
-// from an input to a block, or each kernel of a convolution. A layer of K blocks of U units has U·K
+// Every weight has a Gaussian posterior. In the poster's [Gated] layers a gate, with a stick-breaking prior, switches
+// each connection from an input to a block, or each kernel of a convolution. The [Gridded] layers of [Default] instead
+// pay for their bytes in the file, whose size [Config.MaxBytes] can set. A layer of K blocks of U units has U·K
 // outputs, of which number u·K + k is unit u of block k. Errors go to the scope; see package nn.
 package sblwta

@@ -87,6 +87,9 @@ func (l *learner) Freeze(patterns []string) error {
 	if err := l.Trainer.Freeze(patterns); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(l.store.Params(), func(p nn.Param) bool { return p.Name != factorName && !l.Frozen(p.Name) }) {
+		return l.Trainer.Freeze(append(slices.Clip(patterns), factorName)) // the factor alone trains nothing, which is an error
+	}
 	steered := &Model{config: l.Config(), store: l.store}
 	for layer := range steered.config.Keep {
 		if l.anyFrozen(fmt.Sprint(layer), gateName, priceName) {

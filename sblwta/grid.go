@@ -1,7 +1,9 @@
 package sblwta
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -50,4 +52,19 @@ func (p *Pass) gridded(s *nn.Scope, l Layer, mean, bias *gorgonia.Node) (_, _ *g
 		return apply(kernel.OnGrid, mean, step, s.Affine(s.Uniform(mean.Shape()...), width, -width/2))
 	}
 	return draw(mean, step, cost), draw(bias, s.Scale(step, biasStep), s.Scalar(1))
+}
+
+// checkGrids reports parameters of Gridded layers that training cannot have left.
+func (m *Model) checkGrids() error {
+	for i, l := range m.config.Layers {
+		p, hidden := m.posterior(i), i+1 < len(m.config.Layers)
+		switch {
+		case l.Weights != Gridded:
+		case p.step() == 0:
+			return fmt.Errorf("%d/%s is %v, which gives no step", i, stepName, p.logStep[0])
+		case !slices.Contains(p.open, 1) || slices.ContainsFunc(p.open, func(x float32) bool { return x != 1 && (x != 0 || !hidden) }):
+			return fmt.Errorf("%d/%s is %v, want 1 for each block, or 0 for some of a hidden layer's", i, openName, p.open)
+		}
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ type Layer struct {
 // Weights is a kind of weights.
 type Weights string
 
-// The kinds of weights. The first is the full model, and the others serve as baselines.
+// The kinds of weights. The first is the poster's model, the second is [Default]'s, and the others serve as baselines.
 const (
 	// Gated weights are Gaussian, behind gates that learn which can be omitted.
 	Gated Weights = ""

@@ -11,6 +11,7 @@ import (
 
 	"github.com/x/apcn/bayes"
 	"github.com/x/apcn/internal/graphtest"
+	"github.com/x/apcn/internal/kernel"
 	"github.com/x/apcn/internal/op"
 	"github.com/x/apcn/internal/optest"
 	"github.com/x/apcn/nn"

@@ -1,6 +1,7 @@
 package sblwta
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -35,11 +36,14 @@ func assemble(c Config, store *nn.Store) (*Model, error) {
 		return nil, fmt.Errorf("sblwta: %w", err)
 	}
 	// What cannot be packed is refused now, not after training.
-	if err := m.Network().Validate(); err != nil {
+	n := m.Network()
+	if err := errors.Join(n.Validate(), m.checkGrids()); err != nil {
 		return nil, fmt.Errorf("sblwta: %w", err)
 	}
-	if err := checkBudget(m.network(rounded), c.MaxBytes); err != nil {
-		return nil, err
+	if c.MaxBytes > 0 {
+		if _, err := emptied(n, c.MaxBytes); err != nil {
+			return nil, err
+		}
 	}
 	return m, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"path"
 	"slices"
 	"testing"
 
@@ -61,10 +62,12 @@ func posterior(t *testing.T, m *sblwta.Model, name string) []float32 {
 	return p.Data
 }
 
-// scatter gives every parameter other values, so that gates are open, half open and closed.
+// scatter gives the parameters other values, so that gates are open, half open and closed.
 func scatter(m *sblwta.Model) {
 	for i, p := range m.Params().Params() {
-		nn.Normal(0, 1)(p.Data, uint64(i))
+		if !slices.Contains([]string{"open", "log_step"}, path.Base(p.Name)) {
+			nn.Normal(0, 1)(p.Data, uint64(i))
+		}
 	}
 }
 
@@ -101,7 +104,7 @@ func TestSavedModelStillOpens(t *testing.T) {
 func variants(t *testing.T, test func(t *testing.T, c sblwta.Config)) {
 	t.Helper()
 	for activation := range packed.LWTAMaps + 1 {
-		for i, weights := range []sblwta.Weights{sblwta.Gated, sblwta.GatedFreeBias, sblwta.Ungated, sblwta.Plain} {
+		for i, weights := range []sblwta.Weights{sblwta.Gated, sblwta.GatedFreeBias, sblwta.Ungated, sblwta.Plain, sblwta.Gridded} {
 			c := tiny(hidden(2 + i%2).With(activation)).WithWeights(weights)
 			c.Threshold = 0.4
 			t.Run(fmt.Sprint(activation, " ", weights), func(t *testing.T) { test(t, c) })
@@ -114,6 +117,11 @@ func TestTheGraphPredictsAsThePackedNetwork(t *testing.T) {
 	variants(t, func(t *testing.T, c sblwta.Config) {
 		m := newModel(t, c)
 		scatter(m)
+		for _, p := range m.Params().Params() {
+			if path.Base(p.Name) == "log_step" { // a grid so fine that rounding to it does not show
+				p.Data[0] = -13
+			}
+		}
 		s := m.Params().Bind(nil)
 		want := graphtest.Run(t, s, c.Layers.Apply(s, &sblwta.Pass{Threshold: c.Threshold}, s.Constant([]int{5, 8, 10, 1}, inputs...)))[0]
 		require.NotEqual(t, want[:3], want[3:6], "the images reach the output")
@@ -241,30 +249,6 @@ func TestKeepHoldsThroughSavingAndASecondFit(t *testing.T) {
 	require.Equal(t, closed[0], closed[1], "settled gates stay as they are")
 }
 
-func TestStepPacksMultiplesOfTheTypicalDeviation(t *testing.T) {
-	c := tiny(nil)
-	c.Step = 2
-	m := newModel(t, c)
-	// The inverse squares of the kept deviations have the mean 16², and the closed gate's does not count.
-	nn.Values(-math.Ln2/2*9, 9, -40)(posterior(t, m, "0/log_sigma"), 0)
-	nn.Values(9, 9, -9)(posterior(t, m, "0/gate"), 0)
-	file, err := m.Pack()
-	require.NoError(t, err)
-	var n packed.Network
-	require.NoError(t, n.UnmarshalBinary(file))
-	require.Equal(t, packed.Precision{Step: 2.0 / 16}, n.Layers[0].Precision)
-	require.Positive(t, kept(&n))
-	for i, w := range m.Network().Layers[0].Weights {
-		require.InDelta(t, math.Round(float64(w)*8)/8, n.Layers[0].Weights[i], 0)
-	}
-
-	nn.Values(-40)(posterior(t, m, "0/log_sigma"), 0)
-	require.Equal(t, packed.Precision{Bits: 23}, m.Network().Layers[0].Precision, "a step that is too fine")
-	nn.Values(-9)(posterior(t, m, "0/gate"), 0)
-	_, err = m.Pack()
-	require.NoError(t, err, "a layer with no weights left")
-}
-
 func TestPhotographsAreCentredUnlessTheLayerSaysWhere(t *testing.T) {
 	photo, layers := prep.Spec{Shape: modeltest.Input.Shape}, hidden(2)
 	require.InDelta(t, 0.5, sblwta.Paper(photo, modeltest.Classes, layers).Layers[0].Centre, 0)
@@ -319,6 +303,14 @@ func TestWrongConfigs(t *testing.T) {
 		"KL reaches -1":                    func(c *sblwta.Config) { c.KL = train.Linear(0, -1) },
 		"Threshold is 1":                   func(c *sblwta.Config) { c.Threshold = 1 },
 		"Keep is [-1]":                     func(c *sblwta.Config) { c.Keep = []int{-1} },
+		"Examples is -1":                   func(c *sblwta.Config) { c.Examples = -1 },
+		"MaxBytes is -1":                   func(c *sblwta.Config) { *c = gridded(hidden(2), -1) },
+		"gridded weights in every layer":   func(c *sblwta.Config) { c.MaxBytes, c.Layers[0].Weights = 900, sblwta.Gridded },
+		"Prior.Weights above 0":            func(c *sblwta.Config) { *c = gridded(hidden(2), 900); c.Prior.Weights = 0 },
+		"MaxBytes is 20, but the file":     func(c *sblwta.Config) { *c = gridded(hidden(2), 20) },
+		"layer 0 cannot lose blocks":       func(c *sblwta.Config) { *c = gridded(hidden(2), 0, 1); c.Layers[1].Centre = 0.5 },
+		"layer 1 cannot lose blocks":       func(c *sblwta.Config) { c.Keep, c.Layers[1].Weights = []int{0, 1}, sblwta.Gridded },
+		"layer 2 cannot lose blocks":       func(c *sblwta.Config) { *c = gridded(hidden(2), 0, 0, 0, 1) },
 		"Cut NaN":                          func(c *sblwta.Config) { c.Cut = math.NaN() },
 		"Alpha:-1":                         func(c *sblwta.Config) { c.Prior.Alpha = -1 },
 		"0: Layer: Blocks is 300, Units 0": func(c *sblwta.Config) { *c = tiny(sblwta.LeNet300(0)) },

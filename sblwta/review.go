@@ -1,6 +1,7 @@
 package sblwta
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,14 +29,11 @@ func (l *learner) review(at train.Clock) error {
 	}
 	height, width := l.config.Input.Shape.Height, l.config.Input.Shape.Width
 	for i, layer := range l.config.Layers {
-		if layer.Kernel > 0 && l.regrids(i) {
-			l.posterior(i).reprice(layer.Kernel, layer.Kernel)
-		} else if l.regrids(i) {
-			l.posterior(i).reprice(height, width)
+		if l.regrids(i) {
+			l.posterior(i).reprice(cmp.Or(layer.Kernel, height), cmp.Or(layer.Kernel, width))
 		}
 		height, width = layer.after(height), layer.after(width)
-		// Less its Centre, a map of zeros still feeds a layer.
-		if i > 0 && l.regrids(i-1) && l.regrids(i) && layer.Centre == 0 && at.Progress() >= closingFrom {
+		if i > 0 && l.config.closes(i-1) && l.regrids(i-1) && l.regrids(i) && at.Progress() >= closingFrom {
 			j := junction{l.posterior(i - 1), l.posterior(i)}
 			j.clearClosed()
 			uses := j.uses()
@@ -77,6 +75,11 @@ func (l *learner) steer(progress, elapsed float64) error {
 	level := min(max(float64(factor.Data[1])+reach*elapsed*push, -reach/2), reach/2)
 	copy(factor.Data, []float32{float32(level + push), float32(level)})
 	return nil
+}
+
+// closes reports whether a review can take blocks out of a layer. Less its Centre, a map of zeros still feeds the next one.
+func (c Config) closes(layer int) bool {
+	return layer+1 < len(c.Layers) && c.Layers[layer].Weights == Gridded && c.Layers[layer+1].Weights == Gridded && c.Layers[layer+1].Centre == 0
 }
 
 // hasGrid reports whether any layer has Gridded weights.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/x/apcn/sblwta/packed"
@@ -11,7 +12,7 @@ import (
 
 // Pack returns the bytes of the model's .sbl file: its [Model.Network], rounded, without its dead structure, and entropy-coded.
 //
-// It never exceeds [Config.MaxBytes]. Training ends within a few bytes of that, and Pack then omits the weights nearest to zero until the file fits.
+// It never exceeds [Config.MaxBytes]. A long run ends near that size, and Pack omits the weights nearest to zero until the file fits.
 func (m *Model) Pack() ([]byte, error) {
 	n, err := m.stored()
 	if err != nil {
@@ -21,29 +22,15 @@ func (m *Model) Pack() ([]byte, error) {
 }
 
 // stored returns the network that the file holds.
-func (m *Model) stored() (*packed.Network, error) {
-	n := m.network(rounded)
-	if m.config.MaxBytes == 0 {
+func (m *Model) stored() (*packed.Network, error) { return fit(m.network(rounded), m.config.MaxBytes) }
+
+// fit omits from a network as many weights as a budget demands, and returns it rounded and shrunk.
+// Unless the budget is 0, its layers must have steps.
+func fit(n *packed.Network, budget int) (*packed.Network, error) {
+	if budget == 0 {
 		return n.Rounded().Shrink(), nil
 	}
-	return fit(n, m.config.MaxBytes)
-}
-
-// fit rounds and shrinks a network whose layers have steps, after it has omitted from it as many weights as the budget demands.
-func fit(n *packed.Network, budget int) (*packed.Network, error) {
-	type weight struct {
-		value *float32
-		steps float64
-	}
-	var kept []weight
-	for _, l := range n.Layers {
-		for i, w := range l.Weights {
-			if w != 0 {
-				kept = append(kept, weight{&l.Weights[i], math.Abs(float64(w / l.Precision.Step))})
-			}
-		}
-	}
-	slices.SortStableFunc(kept, func(a, b weight) int { return cmp.Compare(a.steps, b.steps) })
+	kept := leastFirst(n)
 	for {
 		shrunk := n.Rounded().Shrink()
 		file, err := shrunk.MarshalBinary()
@@ -53,24 +40,60 @@ func fit(n *packed.Network, budget int) (*packed.Network, error) {
 		case len(file) <= budget:
 			return shrunk, nil
 		case len(kept) == 0:
-			return nil, fmt.Errorf("sblwta: MaxBytes is %d, but the file takes %d without any weights", budget, len(file))
+			return emptied(n, budget)
 		}
-		count := 1 + (len(kept)-1)*(len(file)-budget)/len(file)
+		count := 1 + int64(len(kept)-1)*int64(len(file)-budget)/int64(len(file))
 		for _, w := range kept[:count] {
-			*w.value = 0
+			*w = 0
 		}
 		kept = kept[count:]
 	}
 }
 
-// checkBudget reports a budget that leaves no room for weights.
-func checkBudget(n *packed.Network, budget int) error {
-	if budget == 0 {
-		return nil
+// leastFirst returns a network's weights in the order in which they can be spared: by their size in steps, but the smaller
+// half of every layer before the smaller half of what is left of any, and so on. Otherwise one layer could lose them all.
+func leastFirst(n *packed.Network) (order []*float32) {
+	type weight struct {
+		value *float32
+		steps float64
+		round int
 	}
+	var all []weight
 	for _, l := range n.Layers {
-		clear(l.Weights)
+		first := len(all)
+		for i, w := range l.Weights {
+			if w != 0 {
+				all = append(all, weight{value: &l.Weights[i], steps: math.Abs(float64(w / l.Precision.Step))})
+			}
+		}
+		layer := all[first:]
+		slices.SortStableFunc(layer, func(a, b weight) int { return cmp.Compare(a.steps, b.steps) })
+		for rank := range layer {
+			layer[rank].round = bits.Len(uint(len(layer) / (len(layer) - rank)))
+		}
 	}
-	_, err := fit(n, budget)
-	return err
+	slices.SortStableFunc(all, func(a, b weight) int { return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.steps, b.steps)) })
+	for _, w := range all {
+		order = append(order, w.value)
+	}
+	return order
+}
+
+// emptied clears a network and shrinks it, or reports that the budget is too small even for that.
+// What is left depends on the configuration alone, so a budget that [New] accepts holds whatever training does.
+func emptied(n *packed.Network, budget int) (*packed.Network, error) {
+	for i, l := range n.Layers {
+		clear(l.Weights)
+		clear(l.Bias)
+		n.Layers[i].Precision = packed.Precision{Step: 1}
+	}
+	n = n.Shrink()
+	file, err := n.MarshalBinary()
+	if err != nil {
+		return nil, fmt.Errorf("sblwta: %w", err)
+	}
+	if len(file) > budget {
+		return nil, fmt.Errorf("sblwta: MaxBytes is %d, but the file takes %d without any weights", budget, len(file))
+	}
+	return n, nil
 }

@@ -45,9 +45,13 @@ func (m *Model) Ensemble(draws int, seed uint64) (*Ensemble, error) {
 	if draws < 1 || draws > maxDraws {
 		return nil, fmt.Errorf("sblwta: draws is %d, want 1 to %d", draws, maxDraws)
 	}
-	stored := m.network(rounded).Rounded()
 	m.weights.RLock()
 	defer m.weights.RUnlock()
+	stored := m.gather(rounded)
+	if _, err := fit(stored, m.config.MaxBytes); err != nil {
+		return nil, err
+	}
+	stored = stored.Rounded()
 	c := m.Config()
 	e := &Ensemble{
 		input: c.Input, classes: c.Classes, contrast: cmp.Or(c.Contrast, 1), layers: c.Layers,
@@ -57,7 +61,9 @@ func (m *Model) Ensemble(draws int, seed uint64) (*Ensemble, error) {
 	for i := range layers {
 		p := m.posterior(i)
 		if p.logSigma == nil {
-			p.mean, p.bias, p.Centre = stored.Layers[i].Weights, stored.Layers[i].Bias, 0
+			// The file's bias holds the Centre, but the weights vary about it as they did in training.
+			p.mean, p.bias = stored.Layers[i].Weights, stored.Layers[i].Bias
+			addColumns(p.bias, p.mean, p.Centre)
 		}
 		if p.Weights == Gridded {
 			p.logSigma = p.gridDeviations()
@@ -100,8 +106,13 @@ func (p posterior) drawInto(d drawnWeights, key uint64) {
 	kernel.Logistic.Draw(open, kernel.Fold(key, 1), 0)
 	kernel.Less.Map(1, len(open), nil, kernel.Flat(open), kernel.Flat(p.gates), kernel.Flat(open))
 	p.applyGates(d.weights, d.bias, open)
-	for j := 0; p.Centre != 0 && j < len(d.weights); j++ {
-		d.bias[j%len(d.bias)] -= float32(p.Centre) * d.weights[j]
+	addColumns(d.bias, d.weights, -p.Centre)
+}
+
+// addColumns adds to each bias a multiple of the weights in its column.
+func addColumns(bias, weights []float32, times float64) {
+	for j := 0; times != 0 && j < len(weights); j++ {
+		bias[j%len(bias)] += float32(times) * weights[j]
 	}
 }
 

@@ -73,6 +73,37 @@ func TestClassifyUnevenClassesThenFineTune(t *testing.T) {
 	})
 }
 
+func TestASizeBudgetAndFineTuningOnOtherClasses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	saveDigits(t, "old", map[int]int{0: 60, 1: 60})
+	command.Run(t, "-epochs 8 -max-bytes 9000 -out first old")
+	assert.InDelta(t, 8500, clitest.Results(t, "first")["bytes"], 500)
+	command.Run(t, "-load first/model.safetensors -epochs 0 -max-bytes 5000 -out smaller old")
+	assert.InDelta(t, 4500, clitest.Results(t, "smaller")["bytes"], 500)
+
+	saveDigits(t, "new", map[int]int{3: 60, 4: 60, 6: 60})
+	_, log, err := command.Try(t, "-load first/model.safetensors -freeze 0 -epochs 10 -out tuned new")
+	require.NoError(t, err)
+	assert.Contains(t, log, "its output layer starts afresh")
+	assert.Less(t, clitest.Results(t, "tuned")["test_error"], 20.0, "chance is 67")
+	assert.LessOrEqual(t, clitest.Results(t, "tuned")["bytes"], 9000.0)
+	first, err := sblwta.Open("first/model.safetensors")
+	require.NoError(t, err)
+	tuned, err := sblwta.Open("tuned/model.safetensors")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"digit-3", "digit-4", "digit-6"}, tuned.Config().Classes)
+	assert.Equal(t, first.Network().Layers[0], tuned.Network().Layers[0])
+	assert.NotEqual(t, first.Network().Layers[1], tuned.Network().Layers[1])
+
+	command.Refuses(t, map[string]string{
+		"-max-bytes 20 old":                                   "without any weights",
+		"-max-bytes 9000 -task parse old":                     "is for a packed classifier",
+		"-freeze 9 -out other old":                            "matches no scope",
+		"-load first/model.sbl -epochs 0 -max-bytes 5000 old": "cannot change a packed file",
+		"-load first/model.safetensors -epochs 0 new":         "digit-3",
+	})
+}
+
 func TestParseColourImagesWithoutLabels(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for i := range 14 {
@@ -92,7 +123,7 @@ func TestEveryShapeHasANetworkThatPacks(t *testing.T) {
 		require.NoError(t, err)
 		set, err := datasets.New(prep.Spec{Shape: s}, make([]uint8, 2*s.Size()), []int{0, 1}, nil)
 		require.NoError(t, err)
-		model, err := sblwta.New(classifierConfig(set))
+		model, err := sblwta.New(sblwta.Default(set.Prep(), set.Classes(), network(set)))
 		require.NoError(t, err, shape)
 		_, err = model.Pack()
 		require.NoError(t, err, shape)

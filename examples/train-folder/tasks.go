@@ -8,7 +8,6 @@ import (
 
 	"github.com/x/apcn"
 	"github.com/x/apcn/datasets"
-	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/compressing"
 	"github.com/x/apcn/examples/internal/experiment"
 	"github.com/x/apcn/examples/internal/parsing"
@@ -47,9 +46,7 @@ func (c *classifier) build(r *experiment.Run, data *datasets.Data) (o train.Opti
 		c.model, err = sblwta.New(config)
 		return o, err
 	}
-	if c.model, o.Rate = r.Loaded.Posterior, fineTuning; c.model == nil && !r.EvaluatesOnly() {
-		err = cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", r.Loaded.Path)
-	}
+	c.model, o.Rate, err = r.Loaded.Posterior, fineTuning, compressing.CheckTrainable(r)
 	if c.model != nil && !slices.Equal(c.model.Config().Classes, data.Train.Classes()) {
 		c.model, err = c.model.Adapt(c.model.Config().WithClasses(data.Train.Classes()))
 		o.Rate = nil // the new output layer has everything to learn

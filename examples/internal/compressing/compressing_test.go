@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	quick = train.Options{Epochs: 3, BatchSize: 32, Rate: train.Constant(3e-3), Validation: 0.1}
-	small = clitest.Command(Experiment{
+	quick   = train.Options{Epochs: 3, BatchSize: 32, Rate: train.Constant(3e-3), Validation: 0.1}
+	shifted = train.Options{Epochs: 3, BatchSize: 32, Augment: train.Augment{Shift: 1}, Validation: 0.1}
+	small   = clitest.Command(Experiment{
 		Name: "small", Data: clitest.Digits, Net: "dense",
 		Nets: map[string]Net{
 			"dense": {"Dense", func(units int) sblwta.Stack {
@@ -28,8 +29,10 @@ var (
 			}},
 		},
 		Presets: map[string]map[string]Recipe{"paper": {
-			"dense": {sblwta.Paper, quick, nil},
-			"conv":  {sblwta.Paper, quick, nil},
+			"dense": {Config: sblwta.Paper, Options: quick},
+			"conv":  {Config: sblwta.Paper, Options: quick},
+		}, "sized": {
+			"dense": {Config: sblwta.Default, Options: shifted, Activation: "maxout", MaxBytes: 3000},
 		}},
 	}.Run)
 )
@@ -75,11 +78,14 @@ func TestResultsAreThoseOfTheFile(t *testing.T) {
 
 func TestFlagsChooseTheLayers(t *testing.T) {
 	for flags, want := range map[string]sblwta.Layer{
-		"":                                {Blocks: 16, Units: 2, Activation: packed.LWTA},
-		"-units 4 -weights ungated":       {Blocks: 8, Units: 4, Activation: packed.LWTA, Weights: sblwta.Ungated},
-		"-activation maxout":              {Blocks: 16, Units: 2, Activation: packed.Maxout},
-		"-activation relu -weights plain": {Blocks: 32, Units: 1, Activation: packed.ReLU, Weights: sblwta.Plain},
-		"-net conv -activation lwta-maps": {Blocks: 2, Units: 2, Activation: packed.LWTAMaps, Kernel: 5, Pool: packed.Pool{Size: 4, Stride: 4}},
+		"":                          {Blocks: 16, Units: 2, Activation: packed.LWTA},
+		"-units 4 -weights ungated": {Blocks: 8, Units: 4, Activation: packed.LWTA, Weights: sblwta.Ungated},
+		"-weights gridded":          {Blocks: 16, Units: 2, Activation: packed.LWTA, Weights: sblwta.Gridded},
+		"-preset sized":             {Blocks: 16, Units: 2, Activation: packed.Maxout, Weights: sblwta.Gridded},
+		"-preset sized -activation lwta -weights gated": {Blocks: 16, Units: 2, Activation: packed.LWTA},
+		"-activation maxout":                            {Blocks: 16, Units: 2, Activation: packed.Maxout},
+		"-activation relu -weights plain":               {Blocks: 32, Units: 1, Activation: packed.ReLU, Weights: sblwta.Plain},
+		"-net conv -activation lwta-maps":               {Blocks: 2, Units: 2, Activation: packed.LWTAMaps, Kernel: 5, Pool: packed.Pool{Size: 4, Stride: 4}},
 	} {
 		t.Chdir(t.TempDir())
 		small.Run(t, flags+" -epochs 1 -out run")
@@ -94,21 +100,52 @@ func TestReLUMayKeepAsManyWeights(t *testing.T) {
 	require.NoError(t, err)
 	recipe := Recipe{Config: sblwta.Paper, Keep: map[int][]int{2: {100, 50, 20}}}
 	keep := func(a packed.Activation) []int {
-		return recipe.config(data.Train, sblwta.LeNet300(2), a, sblwta.Gated).Keep
+		return recipe.config(data.Train, sblwta.LeNet300(2), a, "").Keep
 	}
 	assert.Equal(t, []int{200, 100, 20}, keep(packed.ReLU))
 	assert.Equal(t, []int{100, 50, 20}, keep(packed.LWTA))
 }
 
+func TestADenseLayersKeepStaysWithItsKindOfWeights(t *testing.T) {
+	data, err := clitest.Digits(t.Context())
+	require.NoError(t, err)
+	recipe := Recipe{Config: sblwta.Default, Keep: map[int][]int{2: {5, 10, 30}}}
+	for weights, want := range map[string][]int{"": {5, 10, 30}, "gridded": {5, 10, 30}, "gated": {5, 10, 0}, "plain": nil} {
+		assert.Equal(t, want, recipe.config(data.Train, sblwta.LeNet5(2), packed.LWTA, weights).Keep, weights)
+	}
+}
+
+func TestMaxBytesAndAugment(t *testing.T) {
+	t.Chdir(t.TempDir())
+	size := func(flags, folder string) int {
+		small.Run(t, "-preset sized "+flags)
+		return len(clitest.Read(t, folder, "model.sbl"))
+	}
+	assert.InDelta(t, 2900, size("", "out/small_preset-sized"), 100)
+	assert.Contains(t, string(clitest.Read(t, "out/small_preset-sized/report.html")), "not yet rounded")
+	assert.Greater(t, size("-max-bytes 0", "out/small_max-bytes-0_preset-sized"), 3000)
+	assert.InDelta(t, 1900, size("-max-bytes 2000 -out less", "less"), 100)
+	assert.InDelta(t, 900, size("-load less/model.safetensors -epochs 0 -max-bytes 1000 -out resized", "resized"), 100)
+	size("-load less/model.safetensors -epochs 0 -out same", "same")
+	assert.Equal(t, clitest.Read(t, "less/model.sbl"), clitest.Read(t, "same/model.sbl"), "a loaded model keeps its own budget")
+
+	size("-max-bytes 2000 -augment=false -out still", "still")
+	assert.NotEqual(t, clitest.Read(t, "less/model.sbl"), clitest.Read(t, "still/model.sbl"))
+	small.Refuses(t, map[string]string{"-load less/model.sbl -epochs 0 -max-bytes 1000": "cannot change a packed file"})
+}
+
 func TestRefusals(t *testing.T) {
 	clitest.Workspace(t)
 	small.Refuses(t, map[string]string{
-		"-units 1":                   "-units is 1",
-		"-units 33":                  "-units is 33",
-		"-activation lwta-maps":      "no feature maps",
-		"-weights heavy":             "want gated|plain|ungated",
-		"-load apcn.safetensors":     "holds an APCN",
-		"-load sblwta.sbl -epochs 0": "none of the networks",
+		"-units 1":                    "-units is 1",
+		"-units 33":                   "-units is 33",
+		"-activation lwta-maps":       "no feature maps",
+		"-weights heavy":              "want gated|gridded|plain|ungated",
+		"-max-bytes 3000":             "with gridded weights",
+		"-preset sized -max-bytes 10": "without any weights",
+		"-preset sized -max-bytes -1": "MaxBytes is -1",
+		"-load apcn.safetensors":      "holds an APCN",
+		"-load sblwta.sbl -epochs 0":  "none of the networks",
 	})
 	assert.NoDirExists(t, "out")
 }

@@ -48,6 +48,7 @@ type Recipe struct {
 // config returns the configuration of the recipe's network, or of one of its baselines.
 func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activation, weights string) sblwta.Config {
 	c := r.Config(set.Prep(), set.Classes(), hidden.With(a))
+	own := c.Layers[0].Weights
 	if weights != "" {
 		c = c.WithWeights(weightKinds[weights])
 	}
@@ -60,6 +61,12 @@ func (r Recipe) config(set *datasets.Set, hidden sblwta.Stack, a packed.Activati
 		for i := range min(len(keep), len(hidden)) {
 			// A ReLU's gate switches one unit, not a block, so as many weights take more gates.
 			c.Keep[i] *= hidden[i].Units / c.Layers[i].Units
+		}
+		for i := range c.Keep {
+			// A dense layer's count is of gates for one kind of weights, and of blocks for the other.
+			if w != own && c.Layers[i].Kernel == 0 {
+				c.Keep[i] = 0
+			}
 		}
 	}
 	return c
@@ -85,6 +92,7 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	if err := r.Read(); err != nil {
 		return err
 	}
+	r.Flags.Lookup("max-bytes").DefValue = "" // the usual size is the recipe's, so even 0 sets a run apart
 	if err := e.adopt(r); err != nil {
 		return err
 	}
@@ -131,6 +139,14 @@ func Resize(model *sblwta.Model, maxBytes int) (*sblwta.Model, error) {
 	return model.Adapt(c)
 }
 
+// CheckTrainable reports a run that would train a loaded classifier of which there is only the packed file.
+func CheckTrainable(r *experiment.Run) error {
+	if r.Loaded.Posterior == nil && !r.EvaluatesOnly() {
+		return cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", r.Loaded.Path)
+	}
+	return nil
+}
+
 // adopt makes the flags describe the loaded model, if there is one.
 func (e Experiment) adopt(r *experiment.Run) error {
 	m := r.Loaded
@@ -139,8 +155,9 @@ func (e Experiment) adopt(r *experiment.Run) error {
 		return nil
 	case m.APCN != nil:
 		return fmt.Errorf("%s holds an APCN, not an SB-LWTA classifier: use it with parse, mnist-parse, fashion-parse or omniglot-transfer", m.Path)
-	case m.Posterior == nil && !r.EvaluatesOnly():
-		return cli.Usagef("%s is packed, and cannot be trained: add -epochs 0 to evaluate it, or load the run's model.safetensors", m.Path)
+	}
+	if err := CheckTrainable(r); err != nil {
+		return err
 	}
 	var n packed.Network
 	if err := n.UnmarshalBinary(m.Packed); err != nil {

@@ -93,9 +93,14 @@ func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, 
 
 func curveCaption(c sblwta.Config) string {
 	caption := "The classifier's error on the held-out training images after each epoch."
-	if w := c.Layers[0].Weights; w == sblwta.Plain || w == sblwta.Ungated {
+	switch c.Layers[0].Weights {
+	case sblwta.Plain, sblwta.Ungated:
 		return caption
+	case sblwta.Gridded:
+		return fmt.Sprintf("%s For the first %.0f%% of the run, the weights that are kept are not yet rounded. "+
+			"Then they are fine-tuned on the file's grid, and the error is that of the network as it would be packed.", caption, 100*c.Cut)
+	default:
+		return fmt.Sprintf("%s For the first %.0f%% of the run, every weight still counts by the probability of its gate. "+
+			"Then the gates are settled and the remaining weights fine-tuned, and the error is that of the network as it would be packed.", caption, 100*c.Cut)
 	}
-	return fmt.Sprintf("%s For the first %.0f%% of the run, every weight still counts by the probability of its gate. "+
-		"Then the gates are settled and the remaining weights fine-tuned, and the error is that of the network as it would be packed.", caption, 100*c.Cut)
 }

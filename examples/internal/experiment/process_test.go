@@ -28,13 +28,13 @@ import (
 	"github.com/x/apcn/train"
 )
 
-// small is a whole experiment on either model, with epochs of two steps.
+// small is a whole experiment on any kind of model, with epochs of two steps.
 func small(ctx context.Context, env cli.Env) error {
 	r := New(env, "small", "Trains a small model.")
 	recipe := Presets(r, map[string]train.Options{
 		"paper": {Epochs: 80, BatchSize: 32, Validation: 0.2, Augment: train.Augment{Shift: 1, Rotate: 5}},
 	})
-	kind := r.Flags.String("model", "sblwta", "or apcn")
+	kind := r.Flags.String("model", "gated", "or gridded, or apcn")
 	if err := r.Read(); err != nil {
 		return err
 	}
@@ -59,8 +59,12 @@ func small(ctx context.Context, env cli.Env) error {
 	if input := r.Data.Train.Prep(); *kind == "apcn" {
 		m, err = apcn.New(clitest.SmallAPCN(input))
 	} else {
-		c := sblwta.Default(input, r.Data.Train.Classes(), sblwta.Stack{{Blocks: 16, Units: 2, Activation: packed.LWTA}})
+		c := sblwta.Paper(input, r.Data.Train.Classes(), sblwta.Stack{{Blocks: 16, Units: 2, Activation: packed.LWTA}})
 		c.Cut, c.Keep = 0.2, []int{5000} // kills fall on both sides of the cut
+		if *kind == "gridded" {
+			c = c.WithWeights(sblwta.Gridded)
+			c.Cut, c.Keep, c.MaxBytes, c.Prior.Weights = 0.3, []int{6}, 1500, 0.1
+		}
 		m, err = sblwta.New(c)
 	}
 	if err != nil {
@@ -122,13 +126,13 @@ func requireUndisturbed(t *testing.T, flags, folder string) {
 	require.Equal(t, seconds.ReplaceAllString(string(clitest.Read(t, "undisturbed/log.csv")), "$1"), seconds.ReplaceAllString(string(clitest.Read(t, folder, "log.csv")), "$1"))
 }
 
-// Each model is killed 25 times. It saves after every step, so that many kills land in a save.
+// The models are killed 50 times in all. They save after every step, so that many kills land in a save.
 func TestFiftyKills(t *testing.T) {
-	for _, model := range []string{"sblwta", "apcn"} {
+	for model, kills := range map[string]int{"gated": 12, "gridded": 20, "apcn": 18} {
 		t.Run(model, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			flags, random, before := "-tensorboard -model "+model, rand.New(rand.NewPCG(1, 2)), -1
-			for kill := range 25 {
+			for kill := range kills {
 				process, resumed := start(t, 1+kill%4, flags+" -checkpoint 1ns -out killed")
 				require.Greater(t, resumed, before, "each process goes on from a later checkpoint")
 				before = resumed
