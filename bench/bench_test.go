@@ -19,8 +19,9 @@ var profile = flag.Int("kernels", 0, "list this many of the slowest kernels of e
 func benchmark(b *testing.B, workloads []Workload) {
 	for _, w := range workloads {
 		b.Run(w.Name, func(b *testing.B) {
-			r, err := w.Start()
+			r, err := w.Begin()
 			require.NoError(b, err)
+			defer r.Stop()
 			step := func() {
 				if _, err := r.Step(); err != nil {
 					b.Fatal(err)
@@ -34,7 +35,9 @@ func benchmark(b *testing.B, workloads []Workload) {
 				step()
 			}
 			if *profile > 0 {
-				timings, err := r.Machine.Profile(20)
+				graph, err := w.Start()
+				require.NoError(b, err)
+				timings, err := graph.Machine.Profile(20)
 				require.NoError(b, err)
 				for _, t := range timings[:min(*profile, len(timings))] {
 					b.Logf("%12v %s", t.Time, t.Kernel)

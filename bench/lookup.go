@@ -12,7 +12,7 @@ import (
 
 // Lookup returns one of the [Workloads] by name. Other sizes may follow the name, as in
 // "lenet5:batch=7,widths=22x50x300", and the peers' driver reads the same text in the same way.
-// Every workload has a batch and a side. An APCN that trains also has low and macro, its bottom-level
+// Every workload has a batch and a side. An APCN-2 that trains also has low and macro, its bottom-level
 // units and its macro-steps. A classifier has channels and widths, one for each hidden layer.
 func Lookup(text string) (Workload, error) {
 	name, changes, resized := strings.Cut(text, ":")
@@ -33,6 +33,8 @@ func Lookup(text string) (Workload, error) {
 		switch {
 		case w.hidden != nil:
 			return Classifier(text, w.Batch, w.Side, w.Channels, w.hidden), nil
+		case w.preset != nil:
+			return Best(text, w.Batch, w.Side), nil
 		case w.Trains:
 			return APCN(text, w.Batch, w.Side, w.Channels, w.low, w.macro), nil
 		}
@@ -46,7 +48,7 @@ func (w *Workload) set(change string) (err error) {
 	sizes := map[string]*int{"batch": &w.Batch, "side": &w.Side}
 	if w.hidden != nil {
 		sizes["channels"], sizes["widths"] = &w.Channels, nil
-	} else if w.Trains {
+	} else if w.macro > 0 {
 		sizes["low"], sizes["macro"] = &w.low, &w.macro
 	}
 	key, value, _ := strings.Cut(change, "=")

@@ -24,6 +24,7 @@ func TestLookupNamesTheCause(t *testing.T) {
 		"lenet":                  `no workload "lenet", only apcn2-mnist,`,
 		"apcn2-mnist:channels=3": `no size "channels", only batch, low, macro, side`,
 		"parse-1:low=8":          `no size "low", only batch, side`,
+		"best-mnist:macro=2":     `no size "macro", only batch, side`,
 		"lenet5:batch=0":         `batch is "0"`,
 		"lenet5:widths=20x50":    "want 3 numbers",
 		"lenet300:widths=301x10": `widths holds "301"`,

@@ -33,13 +33,12 @@ const (
 // TestParity shows that both sides time the same arithmetic: from the same weights, images and noise,
 // peers/models.py gets the same result, and the same gradient for every parameter.
 func TestParity(t *testing.T) {
-	python := os.Getenv("APCN_TORCH")
-	if python == "" {
-		t.Skip("APCN_TORCH does not name a Python that has PyTorch; see README.md")
-	}
+	python := torch(t)
 	names := []string{"apcn2-mnist:batch=7,side=37,low=19,macro=2", "lenet5:batch=7,side=31,channels=3,widths=6x22x34"}
 	for _, w := range Workloads() {
-		names = append(names, fmt.Sprintf("%s:batch=%d", w.Name, min(w.Batch, 12)))
+		if w.preset == nil { // see TestParityOfBest
+			names = append(names, fmt.Sprintf("%s:batch=%d", w.Name, min(w.Batch, 12)))
+		}
 	}
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
@@ -59,6 +58,16 @@ func TestParity(t *testing.T) {
 			assert.Empty(t, off)
 		})
 	}
+}
+
+// torch returns a Python that has PyTorch, or skips the test.
+func torch(t *testing.T) string {
+	t.Helper()
+	python := os.Getenv("APCN_TORCH")
+	if python == "" {
+		t.Skip("APCN_TORCH does not name a Python that has PyTorch; see README.md")
+	}
+	return python
 }
 
 // differences runs one step on both sides, requires the same result, and lists the gradients that differ.
@@ -160,7 +169,12 @@ func replay(t *testing.T, python, workload string, inputs []tensorfile.Tensor) [
 	cmd.Env = append(os.Environ(), "PYTHONPATH=peers", "OMP_NUM_THREADS=1")
 	log, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", log)
-	file, err := tensorfile.Open(out)
+	return read(t, out)
+}
+
+func read(t *testing.T, path string) []tensorfile.Tensor {
+	t.Helper()
+	file, err := tensorfile.Open(path)
 	require.NoError(t, err)
 	tensors, err := file.Tensors()
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	ready "github.com/x/apcn"
 	"github.com/x/apcn/apcn"
 	"github.com/x/apcn/bayes"
 	"github.com/x/apcn/nn"
@@ -28,6 +29,8 @@ type Workload struct {
 	// The constructor's other arguments, for Lookup.
 	low, macro int
 	hidden     sblwta.Stack
+	// preset, unless nil, is the ready-made model whose Fit takes the steps.
+	preset *ready.Config
 }
 
 // Workloads returns the workloads that the peers have.
@@ -35,6 +38,8 @@ func Workloads() []Workload {
 	return []Workload{
 		APCN("apcn2-mnist", 128, 28, 1, 32, 3),
 		APCN("apcn2-omniglot", 128, 32, 1, 64, 4),
+		Best("best-mnist", 64, 28),
+		Best("best-omniglot", 64, 32),
 		Classifier("lenet300", 128, 28, 1, sblwta.LeNet300(2)),
 		Classifier("lenet5", 128, 28, 1, sblwta.LeNet5(2)),
 		Classifier("convnet", 128, 32, 3, sblwta.ConvNet(2)),
@@ -59,7 +64,7 @@ func APCN(name string, batch, side, channels, low, macro int) Workload {
 		trace := net.Unroll(s, images, apcn.Pass{Noise: s.Scalar(0.1), First: apcn.RandomStart(s, batch)})
 		weights := apcn.Weights{Prediction: 1, Reference: 1, Task: 1, Policy: 0.1, Edge: 10}
 		return net.Losses(s, trace, apcn.Reconstruction{Images: images}).Total(s, weights)
-	}, low, macro, nil}
+	}, low, macro, nil, nil}
 }
 
 // Parse is inference with the MNIST APCN-2: its final reconstruction.
@@ -67,7 +72,7 @@ func Parse(name string, batch, side int) Workload {
 	return Workload{name, batch, side, 1, false, func(s *nn.Scope, images, _ *gorgonia.Node) *gorgonia.Node {
 		net := network(32, 3)
 		return net.Final(s, net.Unroll(s, images, apcn.Pass{First: apcn.RandomStart(s, batch)}), apcn.Reconstruction{Images: images})
-	}, 0, 0, nil}
+	}, 0, 0, nil, nil}
 }
 
 // Classifier is a training step of an SB-LWTA network with ten classes.
@@ -80,10 +85,29 @@ func Classifier(name string, batch, side, channels int, hidden sblwta.Stack) Wor
 			Prior: sblwta.Prior{Weights: 1, Gates: 1, Winners: 1.0 / examples},
 		}
 		return pass.ELBO.Loss(s, s.CrossEntropy(layers.Apply(s, pass, images), labels))
-	}, 0, 0, hidden}
+	}, 0, 0, hidden, nil}
 }
 
-// Run is a workload that is ready to step.
+// rate is the learning rate of every workload, as it is of the peers.
+const rate = 1e-4
+
+// A Stepper takes the steps of a workload.
+type Stepper interface {
+	// Step takes one, and returns the loss or the result's first value.
+	Step() (float32, error)
+	// Stop ends the run.
+	Stop()
+}
+
+// Begin returns what is timed: a ready-made model's Fit if the workload has one, and otherwise a [Run].
+func (w Workload) Begin() (Stepper, error) {
+	if w.preset != nil {
+		return w.fit()
+	}
+	return w.Start()
+}
+
+// Run is a workload's graph, ready to step with plain Adam.
 type Run struct {
 	Store          *nn.Store
 	Scope          *nn.Scope
@@ -98,14 +122,11 @@ type Run struct {
 
 // Start builds and plans the workload, on random images.
 func (w Workload) Start() (r *Run, err error) {
-	r = &Run{Store: nn.NewStore(0), adam: nn.Adam{Rate: 1e-4}}
+	r = &Run{Store: nn.NewStore(0), adam: nn.Adam{Rate: rate}}
 	r.Scope = r.Store.Bind(nil)
 	r.Images, r.Labels = r.Scope.Input("images", w.Batch, w.Side, w.Side, w.Channels), r.Scope.Input("labels", w.Batch)
 	rng := rand.New(rand.NewPCG(0, 0))
-	for i := range r.Images.Data {
-		x := rng.Float32()
-		r.Images.Data[i] = x * x * x * x
-	}
+	drawImages(r.Images.Data, rng)
 	for i := range r.Labels.Data {
 		r.Labels.Data[i] = float32(rng.IntN(10))
 	}
@@ -117,6 +138,17 @@ func (w Workload) Start() (r *Run, err error) {
 	r.Machine, err = vm.New(r.Scope.Graph(), vm.Keep(r.Result))
 	return r, err
 }
+
+// drawImages fills images with random pixels, most of them dark.
+func drawImages(images []float32, rng *rand.Rand) {
+	for i := range images {
+		x := rng.Float32()
+		images[i] = x * x * x * x
+	}
+}
+
+// Stop implements [Stepper]. A Run has nothing to end.
+func (r *Run) Stop() {}
 
 // Step draws new noise, runs the graph, updates the weights if the workload trains, and returns the result's first value.
 func (r *Run) Step() (float32, error) {

@@ -23,10 +23,11 @@ func measure(workload string, seconds float64) (m measurement, err error) {
 	if err != nil {
 		return m, err
 	}
-	r, err := w.Start()
+	r, err := w.Begin()
 	if err != nil {
 		return m, err
 	}
+	defer r.Stop()
 	var taken []float64
 	for _, phase := range []struct {
 		steps   int

@@ -13,9 +13,10 @@ import (
 )
 
 // gflop is the arithmetic of a step's matrix products and convolutions, when the model is written out plainly.
+// That of the best preset includes Muon's, along the shorter side of each matrix: 1.22 and 1.26.
 var gflop = map[string]float64{
 	"apcn2-mnist": 5.70, "apcn2-omniglot": 10.63, "lenet300": 0.14, "lenet5": 1.69, "convnet": 23.9,
-	"parse-1": 0.008, "parse-128": 1.07,
+	"parse-1": 0.008, "parse-128": 1.07, "best-mnist": 2.06, "best-omniglot": 2.44,
 }
 
 // report collects the results of one run.

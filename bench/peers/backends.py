@@ -13,9 +13,9 @@ def initial(model):
 
 
 def onednn_linear(torch, compiled):
-    """Returns x @ w + b through oneDNN, or None unless that clearly beats PyTorch's BLAS, as it does MKL on AMD CPUs."""
+    """Returns x @ w + b through oneDNN, with gradients and without, or Nones unless that clearly beats PyTorch's BLAS, as it does MKL on AMD CPUs."""
     if not torch.backends.mkldnn.is_available():
-        return None
+        return None, None
 
     def product(x, w, b=None):
         return torch.ops.mkldnn._linear_pointwise(x, w.T, b, "none", [], "")
@@ -23,7 +23,7 @@ def onednn_linear(torch, compiled):
     x = torch.ones(512, 512)
     best = lambda f: min(timeit.repeat(lambda: f(x, x), number=1, repeat=30))
     if 1.25 * best(product) > best(torch.mm):
-        return None
+        return None, None
 
     if compiled:  # The compiler accepts that op only for constant weights, so it gets an op of our own.
         torch.library.define("peers::product", "(Tensor x, Tensor w, Tensor? b=None) -> Tensor")
@@ -46,11 +46,11 @@ def onednn_linear(torch, compiled):
             x, dy = x.flatten(0, -2), dy.flatten(0, -2)
             return dx, call(x.T, dy), dy.sum(0)
 
-    return Linear.apply
+    return Linear.apply, call
 
 
 class Torch:
-    onednn = None  # see tune
+    onednn = onednn_product = None  # see tune
 
     def __init__(self, compiled):
         import torch
@@ -63,17 +63,21 @@ class Torch:
         self.relu, self.exp, self.log, self.expm1 = torch.relu, torch.exp, torch.log, torch.expm1
         self.sigmoid, self.log_sigmoid, self.digamma = torch.sigmoid, F.logsigmoid, torch.digamma
         self.stack, self.zeros, self.normal, self.cross_entropy = torch.stack, torch.zeros, torch.randn, F.cross_entropy
+        self.count, self.full, self.eye, self.clamp = torch.arange, torch.full, torch.eye, torch.clamp
+        self.leaky, self.softplus = F.leaky_relu, F.softplus
 
     def tune(self):
         """Picks the faster library for large matrix products on this CPU."""
-        self.onednn = onednn_linear(self.t, self.compiled)
+        self.onednn, self.onednn_product = onednn_linear(self.t, self.compiled)
         self.about += ", large products by " + ("oneDNN" if self.onednn else "BLAS")
         return self
 
     def arange(self, n): return self.t.arange(n, dtype=self.t.float32)
     def cat(self, xs): return self.t.cat(xs, -1)
     def cumsum(self, x): return x.cumsum(-1)
-    def split(self, x, sizes): return x.split(sizes, -1)
+    def split(self, x, sizes, axis=1): return x.split(sizes, axis)
+    def gather(self, x, at): return x.gather(1, at)
+    def scatter(self, x, at, more): return x.scatter_add(1, at, more)
     def stop(self, x): return x.detach()
     def vecmat(self, x, w): return (x[:, :, None] * w).sum(1) if self.compiled else (x[:, None] @ w)[:, 0]
     def uniform(self, shape): return self.t.rand(shape).clamp(TINY, 1 - TINY)
@@ -85,6 +89,20 @@ class Torch:
             return self.onednn(x, w, b)
         return self.F.linear(x, w.T, b)
 
+    def product(self, x, w):
+        """x @ w, where no gradient is needed."""
+        return self.onednn_product(x, w) if self.onednn and x.numel() * w.shape[1] >= 2e6 else x @ w
+
+    def add(self, x, y, factor):
+        # Compiled with alpha, Muon's step comes out wrong and the loss climbs. The compiler fuses the plain form anyway.
+        return x + factor * y if self.compiled else x.add(y, alpha=factor)
+
+    def squares(self, x):
+        if self.compiled:
+            return (x * x).sum()
+        x = (x if x.is_contiguous() else x.T).reshape(-1)
+        return x @ x
+
     def conv(self, x, w, b, pad):
         return self.F.conv2d(x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), b, padding=pad).permute(0, 2, 3, 1)
 
@@ -94,19 +112,44 @@ class Torch:
     def _fast(self, f):
         return self.t.compile(f, fullgraph=True, dynamic=False) if self.compiled else f
 
+    def optimiser(self, model, p):
+        """Returns a function that moves p along its gradients and clears them, and one that gives a parameter's two moments."""
+        matrices, momenta = {k: p[k].detach() for k in model.matrices}, {k: self.t.zeros_like(p[k]) for k in model.matrices}
+        adam = self.t.optim.Adam([w for k, w in p.items() if k not in matrices], RATE, (0.9, model.beta2), fused=True)
+
+        def clip_and_muon(gradients):
+            factor = model.clipping(self, gradients.values())
+            for g in gradients.values():
+                g.mul_(factor)
+            moved, remembered = model.muon(self, RATE, matrices, momenta, gradients)
+            for k, w in moved.items():
+                matrices[k].copy_(w)
+            return remembered
+
+        clip_and_muon = self._fast(clip_and_muon) if model.clip else None
+
+        def update():
+            if clip_and_muon:
+                momenta.update(clip_and_muon({k: w.grad for k, w in p.items()}))
+            adam.step()
+            for w in p.values():
+                w.grad = None
+
+        return update, lambda k: (momenta[k], None) if k in momenta else (adam.state[p[k]]["exp_avg"], adam.state[p[k]]["exp_avg_sq"])
+
     def trainer(self, model, x, y):
         p = {k: self.t.tensor(v, requires_grad=True) for k, v in initial(model).items()}
         x, y = self.t.tensor(x), self.t.tensor(y).long()
         # The compiler's own generator is the slower one when a model draws noise for every weight.
         self.t._inductor.config.fallback_random = model.samples_weights
-        adam = self.t.optim.Adam(p.values(), RATE, fused=True)
+        self.t._inductor.config.assert_indirect_indexing = not model.gathers
+        update, _ = self.optimiser(model, p)
         loss = self._fast(lambda p, x, y: model.loss(self, p, x, y))
 
         def step():
-            adam.zero_grad()
             value = loss(p, x, y)
             value.backward()
-            adam.step()
+            update()
             return value.item()
 
         return step
@@ -118,6 +161,8 @@ class Torch:
 
 
 class Jax:
+    unchecked = dict(mode="promise_in_bounds", wrap_negative_indices=False)
+
     def __init__(self):
         # XLA would otherwise use half of each AVX-512 register.
         os.environ["XLA_FLAGS"] = f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}".strip()
@@ -131,6 +176,8 @@ class Jax:
         self.relu, self.exp, self.log, self.expm1 = jax.nn.relu, jnp.exp, jnp.log, jnp.expm1
         self.sigmoid, self.log_sigmoid, self.digamma = jax.nn.sigmoid, jax.nn.log_sigmoid, jax.lax.digamma
         self.stack, self.zeros, self.stop = jnp.stack, jnp.zeros, jax.lax.stop_gradient
+        self.count, self.full, self.eye, self.clamp = jnp.arange, jnp.full, jnp.eye, jnp.clip
+        self.leaky, self.softplus, self.product = jax.nn.leaky_relu, jax.nn.softplus, jnp.matmul
 
     def _split(self):
         self.key, sub = self.j.random.split(self.key)
@@ -139,7 +186,12 @@ class Jax:
     def arange(self, n): return self.n.arange(n, dtype="float32")
     def cat(self, xs): return self.n.concatenate(xs, -1)
     def cumsum(self, x): return x.cumsum(-1)
-    def split(self, x, sizes): return self.j.lax.split(x, sizes, 1)
+    def split(self, x, sizes, axis=1): return self.j.lax.split(x, sizes, axis)
+    def add(self, x, y, factor): return x + factor * y
+    def squares(self, x): return (x * x).sum()
+    def gather(self, x, at): return self._places(x, at).get(**self.unchecked)
+    def scatter(self, x, at, more): return self._places(x, at).add(more, **self.unchecked).reshape(x.shape)
+    def _places(self, x, at): return x.ravel().at[at + x.shape[1] * self.count(x.shape[0])[:, None]]
     def linear(self, x, w, b): return x @ w + b
     def vecmat(self, x, w): return self.n.einsum("bi,bio->bo", x, w)
     def normal(self, shape): return self.j.random.normal(self._split(), shape)
@@ -165,16 +217,22 @@ class Jax:
             return model.loss(self, p, x, y)
 
         def update(state, x, y):
-            p, m, v, t = state
+            p, momenta, m, v, t = state
             value, g = jax.value_and_grad(loss)(p, jax.random.key(t, impl="unsafe_rbg"), x, y)
-            m = each(lambda m, g: 0.9 * m + 0.1 * g, m, g)
-            v = each(lambda v, g: 0.999 * v + 0.001 * g * g, v, g)
-            rate = RATE * jnp.sqrt(1 - 0.999**t) / (1 - 0.9**t)
-            return (each(lambda p, m, v: p - rate * m / (jnp.sqrt(v) + 1e-8), p, m, v), m, v, t + 1), value
+            if model.clip:
+                factor = model.clipping(self, g.values())
+                g = each(lambda g: factor * g, g)
+            matrices, momenta = model.muon(self, RATE, p, momenta, g)
+            m = {k: 0.9 * m[k] + 0.1 * g[k] for k in m}
+            v = {k: model.beta2 * v[k] + (1 - model.beta2) * g[k] * g[k] for k in v}
+            root = jnp.sqrt(1 - model.beta2**t)
+            rate = RATE * root / (1 - 0.9**t)
+            return (matrices | {k: p[k] - rate * m[k] / (jnp.sqrt(v[k]) + 1e-8 * root) for k in m}, momenta, m, v, t + 1), value
 
         update = jax.jit(update, donate_argnums=0)
         p = each(jnp.asarray, initial(model))
-        state = (p, each(jnp.zeros_like, p), each(jnp.zeros_like, p), jnp.int32(1))
+        zeros = lambda muon: {k: jnp.zeros_like(w) for k, w in p.items() if (k in model.matrices) == muon}
+        state = (p, zeros(True), zeros(False), zeros(False), jnp.int32(1))
 
         def step():
             nonlocal state
