@@ -22,14 +22,21 @@ type Clutter struct {
 }
 
 // Of returns the cluttered images of a set, with their labels: first one arrangement of each, then a second, and so on.
+// An image that the set repeats, as [Set.Balanced] does, has its arrangements repeated.
 func (c Clutter) Of(set *Set) (*Set, error) {
 	if set == nil || set.Len() == 0 {
 		return nil, errors.New("datasets: Clutter: the set is nil or empty")
+	}
+	if set.originals > 0 && set.originals < len(set.pixels)/set.Shape().Size() {
+		return nil, errors.New("datasets: Clutter: the set has Copies already, which Split could then no longer keep together")
 	}
 	from := set.Shape()
 	spec := prep.Spec{Shape: prep.Shape{Height: c.Side, Width: c.Side, Channels: from.Channels}, Kind: prep.Photo}
 	if c.Side < max(from.Height, from.Width) || min(c.Scraps, c.Scrap, c.Copies) < 0 || c.Scrap > min(from.Height, from.Width) {
 		return nil, fmt.Errorf("datasets: Clutter is %+v, want a Side that holds images of shape %v, a Scrap that they hold, and no negative number", c, from)
+	}
+	if c.Scraps > 0 && c.Scrap == 0 {
+		return nil, fmt.Errorf("datasets: Clutter has %d Scraps, but Scrap, their side, is 0", c.Scraps)
 	}
 	if err := spec.Validate(); err != nil {
 		return nil, fmt.Errorf("datasets: Clutter: %w", err)
@@ -51,20 +58,36 @@ func (c Clutter) Of(set *Set) (*Set, error) {
 			}
 		}
 	}
-	pixels := make([]uint8, size*copies*set.Len())
+	originals, places := set.distinct()
+	pixels := make([]uint8, size*copies*originals.Len())
 	var labels []int
-	for i := range copies * set.Len() {
-		add(pixels[i*size:], set.bytes(i%set.Len()), from.Height, from.Width)
+	for i := range copies * originals.Len() {
+		add(pixels[i*size:], originals.bytes(i%originals.Len()), from.Height, from.Width)
 		for range c.Scraps {
 			add(pixels[i*size:], set.bytes(random.IntN(set.Len())), c.Scrap, c.Scrap)
 		}
-		if label := set.Label(i % set.Len()); label >= 0 {
+		if label := originals.Label(i % originals.Len()); label >= 0 {
 			labels = append(labels, label)
 		}
 	}
 	cluttered, err := New(spec, pixels, labels, set.Classes())
-	if err == nil {
-		cluttered.originals = set.Len()
+	if err != nil {
+		return nil, err
 	}
-	return cluttered, err
+	cluttered.originals, cluttered.rows = originals.Len(), make([]int, copies*set.Len())
+	for i := range cluttered.rows {
+		cluttered.rows[i] = i/set.Len()*originals.Len() + places[set.rows[i%set.Len()]]
+	}
+	return cluttered, nil
+}
+
+// distinct returns the set without its repeats, and the index there of each row.
+func (s *Set) distinct() (once *Set, places map[int]int) {
+	once, places = s.view(nil), map[int]int{}
+	for _, row := range s.rows {
+		if _, seen := places[row]; !seen {
+			places[row], once.rows = len(once.rows), append(once.rows, row)
+		}
+	}
+	return once, places
 }
