@@ -126,6 +126,9 @@ func TestMistakes(t *testing.T) {
 		"(Size, Width) is [3 -1]": look(glimpse.Sensor{Size: 3, Width: -1}),
 		"Scales is [1 0]":         look(glimpse.Sensor{Size: 3, Scales: []float64{1, 0}}),
 		"Scales is [NaN]":         look(glimpse.Sensor{Size: 3, Scales: []float64{math.NaN()}}),
+		"and 2 does not":          look(glimpse.Sensor{Size: 3, Scales: []float64{1, 2}, Average: true}),
+		"and 0.5 does not":        look(glimpse.Sensor{Size: 3, Scales: []float64{0.5}, Average: true}),
+		"and 1e+30 does not":      look(glimpse.Sensor{Size: 3, Scales: []float64{1e30}, Average: true}),
 
 		"images has shape (2, 25), want (any, any, any, any)": func(s *nn.Scope, in zeros) { glimpse.Whole(s, in(2, 25)).Look(s, three, in(2, 2)) },
 		"where has shape (3, 2), want (2, 2)":                 func(s *nn.Scope, in zeros) { three.At(s, in(2, 5, 5, 1), in(3, 2)) },
@@ -133,6 +136,16 @@ func TestMistakes(t *testing.T) {
 		"images is nil":                                       func(s *nn.Scope, in zeros) { glimpse.Frame{}.Look(s, three, in(2, 2)) },
 		"Penalty: where has shape (2, 3), want (any, 2)":      func(s *nn.Scope, in zeros) { glimpse.Penalty(s, in(2, 3), [2]float64{}) },
 		"limit is [1 -1]":                                     func(s *nn.Scope, in zeros) { glimpse.Penalty(s, in(2, 2), [2]float64{1, -1}) },
-		"is [0 2]":                                            func(s *nn.Scope, _ zeros) { glimpse.Anywhere(s, 0, [2]float64{1, 1}) },
+		"Writer: Scale is -1": func(s *nn.Scope, in zeros) {
+			glimpse.Writer{Height: 5, Width: 5, Scale: -1}.At(s, in(2, 3, 3, 1), in(2, 2))
+		},
+		"(Height, Width) is [5 0]":          func(s *nn.Scope, in zeros) { glimpse.Writer{Height: 5}.At(s, in(2, 3, 3, 1), in(2, 2)) },
+		"patches has shape (2, 9)":          func(s *nn.Scope, in zeros) { glimpse.Writer{Height: 5, Width: 5}.At(s, in(2, 9), in(2, 2)) },
+		"Peak: side is 5, want 1 to 4":      func(s *nn.Scope, in zeros) { glimpse.Peak(s, in(2, 4, 6, 1), 5) },
+		"Peak: side is 0":                   func(s *nn.Scope, in zeros) { glimpse.Peak(s, in(2, 4, 6, 1), 0) },
+		"Peak: maps has shape (2, 4, 6, 3)": func(s *nn.Scope, in zeros) { glimpse.Peak(s, in(2, 4, 6, 3), 2) },
+		"Snap: the frame is nil":            func(s *nn.Scope, in zeros) { glimpse.Frame{}.Snap(s, three, in(2, 2)) },
+		"Snap: where has shape (2)":         func(s *nn.Scope, in zeros) { glimpse.Whole(s, in(2, 5, 5, 1)).Snap(s, three, in(2)) },
+		"is [0 2]":                          func(s *nn.Scope, _ zeros) { glimpse.Anywhere(s, 0, [2]float64{1, 1}) },
 	}.Check(t)
 }

@@ -120,6 +120,9 @@ func (s *Scope) leaf(name string, data []float32, shape []int) Input {
 
 // Constant adds a node that repeats the given values until it has the given shape.
 func (s *Scope) Constant(shape []int, values ...float32) *gorgonia.Node {
+	if s.b.err != nil {
+		return s.Failed() // the shape may be the very size that was refused
+	}
 	c := s.Input(fmt.Sprintf("constant#%d", len(s.b.graph.AllNodes())), shape...)
 	if len(values) > 0 && len(c.Data)%len(values) != 0 {
 		return s.Fail(fmt.Errorf("Constant: %d values do not repeat to the shape %s", len(values), op.Format(shape)))

@@ -1,11 +1,13 @@
 package rl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/x/apcn/internal/array"
 	"github.com/x/apcn/internal/op"
 	"github.com/x/apcn/nn"
 )
@@ -31,11 +33,12 @@ func (c Critic) Apply(s *nn.Scope, states *gorgonia.Node) *gorgonia.Node {
 
 // Repeat gives each sample of x (B, …) several consecutive rows, one for each of its rollouts: (B·rollouts, …).
 func Repeat(s *nn.Scope, x *gorgonia.Node, rollouts int) *gorgonia.Node {
-	if _, err := op.Axis("Repeat: x", x, 0); err != nil {
+	_, err := op.Axis("Repeat: x", x, 0)
+	if err := cmp.Or(err, op.Positive("Repeat: rollouts", rollouts)); err != nil {
 		return s.Fail(err)
 	}
 	shape := x.Shape()
-	rows := s.Concat(1, slices.Repeat(gorgonia.Nodes{s.Reshape(x, shape[0], nn.Any)}, max(0, rollouts))...)
+	rows := s.Broadcast(s.Reshape(x, shape[0], 1, nn.Any), shape[0], rollouts, array.Size(shape[1:]))
 	return s.Reshape(rows, append([]int{nn.Any}, shape[1:]...)...)
 }
 

@@ -162,6 +162,11 @@ func TestMistakes(t *testing.T) {
 		"logProbs is nil":                                   func(s *nn.Scope, in zeros) { rl.Reinforce(s, nil, in(4, 2), nil) },
 		"returns has shape (4, 2), want (4, 3)":             func(s *nn.Scope, in zeros) { rl.Reinforce(s, in(4, 3), in(4, 2), nil) },
 		"baseline has shape (4, 1), want (4, 3) or (1, 3)":  func(s *nn.Scope, in zeros) { rl.Reinforce(s, in(4, 3), in(4, 3), in(4, 1)) },
+		"rollouts is [0]":                                   func(s *nn.Scope, in zeros) { rl.Repeat(s, in(4, 2), 0) },
+		"Repeat: x is nil":                                  func(s *nn.Scope, _ zeros) { rl.Repeat(s, nil, 2) },
+		"(4, 2) and rollouts is 1":                          func(s *nn.Scope, in zeros) { rl.LeaveOneOut(s, in(4, 2), 1) },
+		"(4, 2) and rollouts is 3":                          func(s *nn.Scope, in zeros) { rl.LeaveOneOut(s, in(4, 2), 3) },
+		"states has shape (4, 2)":                           func(s *nn.Scope, in zeros) { rl.Critic{}.Apply(s, in(4, 2)) },
 		"baseline is [1 0]":                                 func(s *nn.Scope, _ zeros) { rl.Baseline(s, 0) },
 	}.Check(t)
 }
