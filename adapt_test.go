@@ -29,6 +29,20 @@ func TestAParserBecomesAClassifier(t *testing.T) {
 	require.Equal(t, before, modeltest.Bytes(t, parser), "the two share no memory")
 }
 
+func TestACanvasParserBecomesAClassifier(t *testing.T) {
+	set, parser := modeltest.Bars(t, 60), newModel(t, canvas())
+	modeltest.Fit(t, parser, set, modeltest.Options(5, 10))
+	m, err := parser.Adapt(classifying(canvas()))
+	require.NoError(t, err)
+	modeltest.Adapted(t, m, parser, newModel(t, classifying(canvas())), inTask)
+
+	o := modeltest.Options(20, 10)
+	o.Freeze = []string{"level*/state"}
+	require.ElementsMatch(t, []string{"task/0/w", "task/0/b", "task/1/w", "task/1/b"}, modeltest.Changed(t, m, set, o))
+	require.Less(t, modeltest.Score(t, m, set), 20.0, "chance is 67")
+	require.Equal(t, parse(t, parser, set.Image(0)).Parts[1].Box, parse(t, m, set.Image(0)).Parts[1].Box, "it looks where the parser did")
+}
+
 func TestTheHeadStaysOnlyForTheSameClasses(t *testing.T) {
 	c := classifier()
 	old := newModel(t, c)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -25,13 +24,22 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	}
 	o.BatchSize = cmp.Or(o.BatchSize, 64)
 	if len(o.Rate) == 0 {
-		o.Rate = train.WarmupDecay(map[bool]float64{false: 2.5e-3, true: 4e-3}[m.config.Muon], 0.05)
+		o.Rate = m.schedule(set, o)
 	}
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
 	adam := &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate, Muon: m.muon()}
 	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}, examples: set.Len()}, set, o)
+}
+
+// schedule returns the default learning rate of a run.
+func (m *Model) schedule(set *datasets.Set, o train.Options) train.Schedule {
+	peak := map[bool]float64{false: 2.5e-3, true: 4e-3}[m.config.Muon]
+	if rest, _, err := set.Split(o.Validation, o.Seed); err == nil && o.Epochs == 1 && rest.Len() <= o.BatchSize {
+		return train.Constant(peak) // a warm-up would take the only step at a rate of 0
+	}
+	return train.WarmupDecay(peak, 0.05)
 }
 
 // rate returns the factor on a parameter's learning rate.
@@ -42,12 +50,8 @@ func (m *Model) rate(name string) float64 {
 	case strings.Contains(name, "/where/"), strings.Contains(name, "/offset"),
 		strings.Contains(name, "/action/") && m.config.Network.Canvas != nil: // they then serve nothing but the policy
 		return m.config.PolicyRate
-	case slices.Contains([]string{"gate", "log_a", "log_b"}, path.Base(name)):
-		return 30 // as in package sblwta
-	case path.Base(name) == "log_sigma":
-		return 10
 	}
-	return 1
+	return cmp.Or(posteriorRates[path.Base(name)], 1)
 }
 
 // muon says which weights take Muon's steps: the matrices for which that is cheap.

@@ -30,13 +30,23 @@ func tiny() apcn.Config {
 	}
 }
 
-func classifier() apcn.Config {
-	c := tiny()
+func classifier() apcn.Config { return classifying(tiny()) }
+
+func classifying(c apcn.Config) apcn.Config {
 	c.Classes = modeltest.Classes
 	return c
 }
 
-func newModel(t *testing.T, c apcn.Config) *apcn.Model {
+// foveated is a classifier that moves a glimpse of two scales, and learns where to by gradients through it.
+func foveated() apcn.Config {
+	c := classifier()
+	n := &c.Network
+	n.Levels, n.Scales, n.Encoder = []build.Level{{Steps: 2, Size: 4, Units: 8}}, []float64{1, 2}, []int{3}
+	n.Estimator, n.Joint, n.Relative, n.ReadState = build.Pathwise, true, true, true
+	return c
+}
+
+func newModel(t testing.TB, c apcn.Config) *apcn.Model {
 	t.Helper()
 	m, err := apcn.New(c)
 	require.NoError(t, err)
@@ -92,9 +102,13 @@ func TestLearnsDigits(t *testing.T) {
 
 func TestEveryVariantLearns(t *testing.T) {
 	variants := map[string]func(c *apcn.Config){
-		"one level": func(c *apcn.Config) { *c = c.OneLevel() },
-		"baseline":  func(c *apcn.Config) { *c = c.RandomBaseline() },
-		"ReadState": func(c *apcn.Config) { c.Network.ReadState = true },
+		"one level":     func(c *apcn.Config) { *c = c.OneLevel() },
+		"baseline":      func(c *apcn.Config) { *c = c.RandomBaseline() },
+		"ReadState":     func(c *apcn.Config) { c.Network.ReadState = true },
+		"critic":        func(c *apcn.Config) { c.Network.Estimator = build.Critic },
+		"leave-one-out": func(c *apcn.Config) { c.Network.Estimator, c.Start = build.LeaveOneOut, 0.3 },
+		"foveated":      func(c *apcn.Config) { *c = foveated() },
+		"canvas":        func(c *apcn.Config) { *c = classifying(canvas()) },
 		"three levels": func(c *apcn.Config) {
 			c.Network.Levels = slices.Insert(c.Network.Levels, 0, build.Level{Steps: 1, Size: 8, Units: 8})
 		},
@@ -115,6 +129,12 @@ func TestEveryVariantLearns(t *testing.T) {
 			require.Equal(t, c, loaded.Config())
 			require.Equal(t, answers(t, m, modeltest.Inputs(set.Head(2))), answers(t, loaded, modeltest.Inputs(set.Head(2))))
 		})
+	}
+}
+
+func TestARunOfOneStepLearns(t *testing.T) {
+	for images, o := range map[int]train.Options{6: {Epochs: 1}, 70: {Epochs: 1, Validation: 0.2}} {
+		require.NotEmpty(t, modeltest.Changed(t, newModel(t, tiny()), modeltest.Bars(t, images), o))
 	}
 }
 
@@ -193,6 +213,11 @@ func TestWrongConfigs(t *testing.T) {
 		"unsupported value: NaN":       func(c *apcn.Config) { c.Network.Slope = math.NaN() },
 		"Levels is empty":              func(c *apcn.Config) { c.Network.Levels = nil },
 		"Levels[0] looks at 9 × 9":     func(c *apcn.Config) { c.Network.Levels[0].Size = 9 },
+		"Start is 1.5":                 func(c *apcn.Config) { c.Start = 1.5 },
+		"the model has no Canvas":      func(c *apcn.Config) { c.Sparse = &apcn.Sparse{KL: 1} },
+		"Sparse.KL is 0":               func(c *apcn.Config) { *c = sparse(0) },
+		"Sparse.KL is NaN":             func(c *apcn.Config) { *c = sparse(math.NaN()) },
+		"blocks of 2 units":            func(c *apcn.Config) { *c = sparse(1); c.Network.Canvas.Whole = []int{3} },
 		"Glimpses is 0":                func(c *apcn.Config) { c.Baseline = &build.RandomBaseline{} },
 	} {
 		c := tiny()

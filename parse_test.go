@@ -80,6 +80,13 @@ func TestParseOfOtherModels(t *testing.T) {
 	}
 }
 
+func TestAFoveatedGlimpseShowsItsFirstScale(t *testing.T) {
+	tree := parse(t, newModel(t, foveated()), modeltest.Bars(t, 1).Image(0))
+	requireInside(t, glimpse.Box{Width: 10, Height: 8}, append(tree.Parts, tree.First))
+	require.Equal(t, cut(tree.Image, tree.First.Box), tree.First.Seen.Pixels)
+	require.Len(t, tree.Parts[0].Predicted.Pixels, 4*4)
+}
+
 func TestParseAll(t *testing.T) {
 	set, m := modeltest.Bars(t, 130), newModel(t, tiny())
 	trees, err := m.ParseAll(t.Context(), set)
@@ -93,8 +100,16 @@ func TestParseAll(t *testing.T) {
 	}
 }
 
-func TestComplete(t *testing.T) {
-	img, m := modeltest.Bars(t, 1).Image(0), newModel(t, tiny())
+// withAndWithoutCanvas runs a test on a model of each kind.
+func withAndWithoutCanvas(t *testing.T, test func(*testing.T, *apcn.Model)) {
+	t.Run("paper", func(t *testing.T) { test(t, newModel(t, tiny())) })
+	t.Run("canvas", func(t *testing.T) { test(t, newModel(t, canvas())) })
+}
+
+func TestComplete(t *testing.T) { withAndWithoutCanvas(t, testComplete) }
+
+func testComplete(t *testing.T, m *apcn.Model) {
+	img := modeltest.Bars(t, 1).Image(0)
 	whole, half := parse(t, m, img), complete(t, m, img, 1)
 	require.Equal(t, whole.Parts[0], half.Parts[0])
 	require.NotEqual(t, whole.Reconstruction, half.Reconstruction)
@@ -107,8 +122,10 @@ func TestComplete(t *testing.T) {
 	}
 }
 
-func TestSwap(t *testing.T) {
-	set, m := modeltest.Bars(t, 2), newModel(t, tiny())
+func TestSwap(t *testing.T) { withAndWithoutCanvas(t, testSwap) }
+
+func testSwap(t *testing.T, m *apcn.Model) {
+	set := modeltest.Bars(t, 2)
 	fromA, fromB, err := m.Swap(set.Image(0), set.Image(1), 1)
 	require.NoError(t, err)
 	a, b := complete(t, m, set.Image(0), 1), complete(t, m, set.Image(1), 1)

@@ -30,6 +30,12 @@ const (
 	sparseCut, sparseThreshold = 0.6, 0.5
 )
 
+// The names under which an [sblwta.Layer] keeps its weights, and the logits of their gates.
+const meanName, gateName = "mean", "gate"
+
+// posteriorRates holds the parameters of such a layer that are neither weights nor biases, with the factors on their learning rates.
+var posteriorRates = map[string]float64{gateName: 30, "log_a": 30, "log_b": 30, "log_sigma": 10}
+
 // validate reports why a configuration cannot be sparse in this way. Any can if c is nil.
 func (c *Sparse) validate(config Config) error {
 	switch canvas := config.Network.Canvas; {
@@ -44,8 +50,8 @@ func (c *Sparse) validate(config Config) error {
 	return nil
 }
 
-// use makes a pass build its layers with p.
-func (*Sparse) use(pass *build.Pass, p *sblwta.Pass) {
+// useSparse makes a pass build its layers with p.
+func useSparse(pass *build.Pass, p *sblwta.Pass) {
 	p.Contrast, p.Threshold = 8, sparseThreshold
 	pass.Layers = func(s *nn.Scope, units int, hidden bool, inputs ...*gorgonia.Node) *gorgonia.Node {
 		x := s.Concat(1, inputs...)
@@ -59,7 +65,7 @@ func (*Sparse) use(pass *build.Pass, p *sblwta.Pass) {
 // predict sets a pass up for evaluation. It does nothing if c is nil.
 func (c *Sparse) predict(pass *build.Pass) {
 	if c != nil {
-		c.use(pass, &sblwta.Pass{})
+		useSparse(pass, &sblwta.Pass{})
 	}
 }
 
@@ -74,7 +80,7 @@ func (c *Sparse) learn(g *model.Training, pass *build.Pass, examples int, settle
 		Prior:       sblwta.Prior{Weights: c.KL, Gates: c.KL, ByGate: true},
 		Settled:     settled,
 	}
-	c.use(pass, p)
+	useSparse(pass, p)
 	return func(loss *gorgonia.Node) *gorgonia.Node { return p.ELBO.Loss(g.Scope, g.Scope.Reshape(loss, 1)) }
 }
 
@@ -83,16 +89,15 @@ func (m *Model) Weights() (count int) {
 	m.weights.RLock()
 	defer m.weights.RUnlock()
 	for _, p := range m.store.Params() {
-		switch path.Base(p.Name) {
-		case "mean":
-			gates, _ := m.store.Lookup(path.Join(path.Dir(p.Name), "gate"))
+		switch layer, name := path.Split(p.Name); {
+		case name == meanName:
+			gates, _ := m.store.Lookup(layer + gateName)
 			for _, logit := range gates.Data {
-				if logit >= 0 {
+				if 1/(1+math.Exp(-float64(logit))) >= sparseThreshold {
 					count += len(p.Data) / len(gates.Data)
 				}
 			}
-		case "gate", "log_sigma", "log_a", "log_b":
-		default:
+		case posteriorRates[name] == 0:
 			count += len(p.Data)
 		}
 	}

@@ -40,10 +40,11 @@ type Drawing struct {
 }
 
 // blank returns the drawing before the first glimpse of images of the given shape.
+// It takes no memory until the graph is planned, since the shape may be the claim of a file that is yet to be checked.
 func blank(s *nn.Scope, shape []int) Drawing {
 	const doubt = -3
 	plane := []int{shape[0], shape[1], shape[2], 1}
-	return Drawing{s.Constant(shape), s.Constant(plane, doubt), s.Constant(plane, 1)}
+	return Drawing{s.Broadcast(s.Scalar(0), shape...), s.Broadcast(s.Scalar(doubt), plane...), s.Broadcast(s.Scalar(1), plane...)}
 }
 
 // Image returns the Picture, limited to the range from 0 to 1. Gradients pass as if it were not.

@@ -77,8 +77,10 @@ func (n Network) decoder(level int) []int {
 func (u *unroller) between(t int, v Vectors) Vectors {
 	u.blind = u.Blind != nil && u.Blind(t)
 	if u.Edit != nil {
-		m := u.Edit(t, Memory{v, u.drawing})
-		v, u.drawing = m.Vectors, m.Drawing
+		old := Memory{v, u.drawing}
+		if m := u.Edit(t, old); m.fits(u.s, old) {
+			v, u.drawing = m.Vectors, m.Drawing
+		}
 	}
 	if t > 0 {
 		u.going = u.goesOn()

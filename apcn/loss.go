@@ -56,7 +56,7 @@ func (l Losses) Total(s *nn.Scope, w Weights) *gorgonia.Node {
 // Losses builds every term of the objective for a trace that n unrolled.
 func (n Network) Losses(s *nn.Scope, trace Trace, task Task) Losses {
 	levels := trace.Levels()
-	if task == nil || len(levels) == 0 || len(levels) != len(n.Levels) {
+	if task == nil || len(levels) == 0 || len(levels) != len(n.Levels) || !n.took(trace.First) {
 		failed := s.Fail(errors.New("Losses: the task is nil, or the trace is not one of this network"))
 		return Losses{failed, failed, failed, failed, failed, failed}
 	}

@@ -121,6 +121,10 @@ func (n Network) Validate() error {
 	if len(n.Levels) > 1 && min(n.Option, n.Hyper.Bottleneck) < 1 {
 		return fmt.Errorf("Option is %d and Hyper.Bottleneck %d, want at least 1 when there are several levels", n.Option, n.Hyper.Bottleneck)
 	}
+	// Each layer halves the sides of a glimpse.
+	if size := n.Levels[len(n.Levels)-1].Size; size>>len(n.Encoder) == 0 || len(n.Encoder) > 0 && slices.Min(n.Encoder) < 1 {
+		return fmt.Errorf("Encoder is %v, want at least 1 filter in a layer, and no more layers than can halve a glimpse of %d × %[2]d pixels", n.Encoder, size)
+	}
 	if policies := []Policy{Curious, Learned, Fixed, Tiling, Random}; !slices.Contains(policies, n.Policy) {
 		return fmt.Errorf("Policy is %q, want one of %q", n.Policy, policies)
 	}
@@ -137,8 +141,10 @@ func (n Network) validateCanvas() error {
 	case c == nil:
 	case len(n.Scales) > 0:
 		return fmt.Errorf("Scales is %v, but a Canvas takes glimpses at one sample a pixel", n.Scales)
-	case c.Margin < 0 || c.Margin > maxUnits || len(c.Part) == 0:
-		return fmt.Errorf("Canvas.Margin is %d and Canvas.Part %v, want 0 to %d, and at least one layer", c.Margin, c.Part, maxUnits)
+	case c.Margin < 0 || c.Margin > maxUnits:
+		return fmt.Errorf("Canvas.Margin is %d, want 0 to %d", c.Margin, maxUnits)
+	case len(c.Part) == 0 || slices.Min(slices.Concat(c.Part, c.Whole)) < 1:
+		return fmt.Errorf("Canvas.Part is %v and Canvas.Whole %v, want at least one layer in Part, and widths of at least 1", c.Part, c.Whole)
 	case !(c.Halt >= 0 && c.Halt < 1):
 		return fmt.Errorf("Canvas.Halt is %v, want a mean squared error of at least 0 and below 1", c.Halt)
 	case c.Halt > 0 && n.Policy != Curious:

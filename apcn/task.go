@@ -64,13 +64,22 @@ func (n Network) Final(s *nn.Scope, trace Trace, task Task) *gorgonia.Node {
 	return n.Answer(s, glimpses[len(glimpses)-1], task)
 }
 
+// took reports whether a step holds what n answers from: a drawing if it has a canvas, and otherwise vectors alone.
+func (n Network) took(glimpse *Step) bool {
+	if glimpse == nil {
+		return false
+	}
+	drawn := glimpse.Drawing.Picture != nil
+	return drawn == (n.Canvas != nil) && (drawn || len(glimpse.Vectors) > 0)
+}
+
 // Answer returns the network's answer after a glimpse: (B, Outputs). The task decoder reads the paper's A_out,
 // the action vectors of all levels, or else the state vectors. If there is a canvas, its picture
 // is the answer to a [Reconstruction], and what the decoder of any other task reads.
 func (n Network) Answer(s *nn.Scope, glimpse *Step, task Task) *gorgonia.Node {
 	s = s.Sub("task")
-	if task == nil || glimpse == nil || len(glimpse.Vectors) == 0 && glimpse.Drawing.Picture == nil {
-		return s.Fail(errors.New("Answer: the task is nil, or the step is not a glimpse of a trace"))
+	if task == nil || !n.took(glimpse) {
+		return s.Fail(errors.New("Answer: the task is nil, or the step is not a glimpse of this network"))
 	}
 	units, inputs := append(slices.Clone(n.Decoder), task.Outputs()), 0
 	if n.Canvas != nil {

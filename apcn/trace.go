@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/glimpse"
+	"github.com/x/apcn/nn"
 )
 
 // Vectors is a level's recurrent activity: R and A at the top, r and a below. Both are (B, Units).
@@ -20,8 +21,21 @@ type Memory struct {
 
 // Nodes returns the places of the nodes that the memory holds.
 func (m *Memory) Nodes() []**gorgonia.Node {
-	all := []**gorgonia.Node{&m.State, &m.Action, &m.Picture, &m.Doubt, &m.Unseen}
-	return slices.DeleteFunc(all, func(n **gorgonia.Node) bool { return *n == nil })
+	return slices.DeleteFunc(m.places(), func(n **gorgonia.Node) bool { return *n == nil })
+}
+
+func (m *Memory) places() []**gorgonia.Node {
+	return []**gorgonia.Node{&m.State, &m.Action, &m.Picture, &m.Doubt, &m.Unseen}
+}
+
+// fits reports whether an edited memory has each node of the old one, in its shape. If not, the scope fails.
+func (m *Memory) fits(s *nn.Scope, old Memory) bool {
+	for i, name := range []string{"State", "Action", "Picture", "Doubt", "Unseen"} {
+		if was := *old.places()[i]; was != nil {
+			s.Want("Pass.Edit: "+name, *m.places()[i], was.Shape()...)
+		}
+	}
+	return s.Err() == nil
 }
 
 // Trace holds the nodes of an unrolled parse of a batch.

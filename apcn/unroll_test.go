@@ -218,6 +218,12 @@ func TestMistakes(t *testing.T) {
 		`Policy is "greedy"`:                with(func(n *apcn.Network) { n.Policy = "greedy" }),
 		"decoder/0: Dense: Units is [0]":    with(func(n *apcn.Network) { n.Decoder = []int{0} }),
 		"hyper/0: Dense: Units is [-1]":     with(func(n *apcn.Network) { n.Hyper.Hidden = []int{-1} }),
+		`Estimator is "guess"`:              with(func(n *apcn.Network) { n.Estimator = "guess" }),
+		"needs a Canvas":                    with(func(n *apcn.Network) { n.Policy = apcn.Curious }),
+		"Encoder is [0]":                    with(func(n *apcn.Network) { n.Encoder = []int{0} }),
+		"Encoder is [2 2]":                  with(func(n *apcn.Network) { n.Encoder = []int{2, 2} }),
+		"Scales is [1 -2]":                  with(func(n *apcn.Network) { n.Scales = []float64{1, -2} }),
+		"and 3 does not":                    with(func(n *apcn.Network) { n.Scales = []float64{1, 3} }),
 		"slope is -1":                       with(func(n *apcn.Network) { n.Cell.Slope = -1 }),
 
 		"Pass.First has shape (1, 2), want (3, 2)": passing(func(in zeros) apcn.Pass { return apcn.Pass{First: in(1, 2)} }),
