@@ -22,7 +22,7 @@ import (
 var experiment = parsing.Experiment{
 	Name:  "cluttered-mnist",
 	About: "Trains an APCN to classify cluttered digits by glimpses, or to parse them in three levels.",
-	Data:  cluttered,
+	Data:  cluttered(datasets.MNIST),
 	Task:  "classify",
 	Presets: map[string]parsing.Recipe{
 		"best": {
@@ -41,15 +41,19 @@ var experiment = parsing.Experiment{
 
 func main() { cli.Main(experiment.Run) }
 
+type source = func(context.Context, ...datasets.Option) (*datasets.Data, error)
+
 // cluttered arranges each training digit in four ways, and each test digit in one. Scraps come from the same part of MNIST.
-func cluttered(ctx context.Context, options ...datasets.Option) (*datasets.Data, error) {
-	data, err := datasets.MNIST(ctx, options...)
-	if err != nil {
-		return nil, err
+func cluttered(digits source) source {
+	return func(ctx context.Context, options ...datasets.Option) (*datasets.Data, error) {
+		data, err := digits(ctx, options...)
+		if err != nil {
+			return nil, err
+		}
+		train, trainErr := datasets.Clutter{Side: 60, Scraps: 4, Scrap: 8, Copies: 4, Seed: 1}.Of(data.Train)
+		test, testErr := datasets.Clutter{Side: 60, Scraps: 4, Scrap: 8, Seed: 2}.Of(data.Test)
+		return &datasets.Data{Name: "cluttered " + data.Name, Train: train, Test: test}, errors.Join(trainErr, testErr)
 	}
-	train, trainErr := datasets.Clutter{Side: 60, Scraps: 4, Scrap: 8, Copies: 4, Seed: 1}.Of(data.Train)
-	test, testErr := datasets.Clutter{Side: 60, Scraps: 4, Scrap: 8, Seed: 2}.Of(data.Test)
-	return &datasets.Data{Name: "cluttered " + data.Name, Train: train, Test: test}, errors.Join(trainErr, testErr)
 }
 
 // classifier takes the initial glimpse and three more, and learns where to look by gradients through the sensor.

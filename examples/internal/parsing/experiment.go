@@ -39,7 +39,7 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	var (
 		recipes   = experiment.Presets(r, e.Presets)
 		kind      = cli.Choose(r.Flags, "model", "apcn2", variants, "the recipe's network, the same with one level, or another way of choosing the glimpses")
-		estimator = cli.Choose(r.Flags, "estimator", "pathwise", estimators, "how -model learned and fixed get their gradients (default: the recipe's)")
+		estimator = cli.Choose(r.Flags, "estimator", "", estimators, "how -model learned and fixed get their gradients (default: the recipe's)")
 		without   = cli.Choose(r.Flags, "without", "nothing", ablations, "a part of the best preset to leave out")
 		classify  = cli.Choose(r.Flags, "task", cmp.Or(e.Task, "reconstruct"), map[string]bool{"reconstruct": false, "classify": true}, "what the model learns to do")
 		glimpses  = r.Flags.Int("glimpses", 0, "how many glimpses the paper's -model random takes (default: as many as the APCN)")
@@ -49,6 +49,14 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 	)
 	if err := r.Read(); err != nil {
 		return err
+	}
+	switch {
+	case r.Flags.Given("frames") && *frames < 1:
+		return cli.Usagef("-frames is %d, want at least 1", *frames)
+	case !(*halt >= 0 && *halt < 1):
+		return cli.Usagef("-halt is %v, want a mean squared error of at least 0 and below 1", *halt)
+	case !(*sparse >= 0):
+		return cli.Usagef("-sparse is %v, want a factor of at least 0", *sparse)
 	}
 	if err := adopt(r); err != nil {
 		return err
