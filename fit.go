@@ -24,22 +24,13 @@ func (m *Model) Fit(ctx context.Context, set *datasets.Set, o train.Options) (*t
 	}
 	o.BatchSize = cmp.Or(o.BatchSize, 64)
 	if len(o.Rate) == 0 {
-		o.Rate = m.schedule(set, o)
+		o.Rate = train.WarmupDecay(map[bool]float64{false: 2.5e-3, true: 4e-3}[m.config.Muon], 0.05)
 	}
 	if o.Metric == "" {
 		o.Metric = map[bool]string{false: "mse", true: "error"}[m.classifies()]
 	}
 	adam := &nn.Adam{Clip: m.config.Clip, Beta2: 0.99, Scale: m.rate, Muon: m.muon()}
 	return train.Run(ctx, &learner{Model: m, Locker: &m.weights, Trainer: model.Trainer{Store: m.store, Adam: adam}, examples: set.Len()}, set, o)
-}
-
-// schedule returns the default learning rate of a run.
-func (m *Model) schedule(set *datasets.Set, o train.Options) train.Schedule {
-	peak := map[bool]float64{false: 2.5e-3, true: 4e-3}[m.config.Muon]
-	if rest, _, err := set.Split(o.Validation, o.Seed); err == nil && o.Epochs == 1 && rest.Len() <= o.BatchSize {
-		return train.Constant(peak) // a warm-up would take the only step at a rate of 0
-	}
-	return train.WarmupDecay(peak, 0.05)
 }
 
 // rate returns the factor on a parameter's learning rate.

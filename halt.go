@@ -64,7 +64,7 @@ func (m *Model) readInStages(r request, b *datasets.Batch, use func(g *reader, r
 // run takes some images through one stage, and returns those whose parse goes on.
 // It uses only a few batch sizes, since each needs a graph.
 func (r relay) run(at stage, images []int) (going []int, err error) {
-	sizes := []int{64, 16, 4, 1}
+	sizes := []int{128, 64, 32, 16, 4, 1}
 	for r.stage = at; len(images) > 0 && err == nil; images = images[min(r.batch, len(images)):] {
 		r.batch = sizes[slices.IndexFunc(sizes, func(size int) bool { return 4*len(images) >= 3*size })]
 		err = r.readers.With(r.request, r.newReader, func(g *reader) error {
@@ -88,9 +88,13 @@ func (r relay) run(at stage, images []int) (going []int, err error) {
 
 // feed puts an image and its memory in row i of a graph's inputs.
 func (r relay) feed(g *reader, i, image int) {
-	copy(row(g.Images.Data, g.batch, i), row(r.images.Images, r.images.Size, image))
+	if g.stage != ending {
+		copy(row(g.Images.Data, g.batch, i), row(r.images.Images, r.images.Size, image))
+	}
 	for k, input := range g.memory {
-		copy(row(input.Data, g.batch, i), row((*r.memory)[k], r.images.Size, image))
+		if g.stage != ending || input.Node == g.trace.Last.Picture { // an answer needs no more
+			copy(row(input.Data, g.batch, i), row((*r.memory)[k], r.images.Size, image))
+		}
 	}
 }
 

@@ -33,7 +33,7 @@ type Adam struct {
 	// Scale, unless nil, returns a factor on the rate of the named weight. With 0, the weight is frozen.
 	Scale func(name string) float64
 	// Muon, unless nil, says which matrices take Muon's steps instead: their momentum, made orthogonal.
-	// That often learns faster, and costs about 20·rows·columns² operations on one thread.
+	// That often learns faster, and costs about 4·m·n² + 25·n³ operations on one thread, for sides m ≥ n.
 	Muon func(name string) bool
 
 	muons   map[string]*muon
@@ -245,18 +245,39 @@ func (a *Adam) share() {
 		p := &a.pieces[tasks[task]]
 		p.squares = kernel.SumSquares(a.weights[p.weight].g[p.lo:p.hi])
 	})
-	a.jobs[1] = kernel.NewJob(counts, func(_, task int) {
-		p := a.pieces[tasks[task]]
+	updates, shares := a.updates(hands)
+	a.jobs[1] = kernel.NewJob(shares, func(_, task int) {
+		p := updates[task]
 		at := &a.weights[p.weight]
 		if at.muon != nil {
-			if clip, beta, keep := at.settings[0], at.settings[1], at.settings[5]; p.lo == 0 {
-				at.muon.step(at, clip, beta, keep)
-			}
+			at.muon.step(at, at.settings[0], at.settings[1], at.settings[5])
 			return
 		}
 		w, g, m, v := kernel.Flat(at.w[p.lo:]), kernel.Flat(at.g[p.lo:]), kernel.Flat(at.m[p.lo:]), kernel.Flat(at.v[p.lo:])
 		kernel.Adam.Map(1, p.hi-p.lo, at.settings[:], w, g, m, v, w, g, m, v)
 	})
+}
+
+// updates returns the tasks of an update, and how many each thread has. A matrix that takes
+// Muon's steps is one task; those come first, the dearest going to the thread that has least.
+func (a *Adam) updates(hands [][]int) (tasks []piece, counts []int) {
+	whole := slices.DeleteFunc(slices.Clone(a.pieces), func(p piece) bool { return p.lo > 0 || a.weights[p.weight].muon == nil })
+	cost := func(p piece) int { return a.weights[p.weight].muon.cost() }
+	slices.SortStableFunc(whole, func(p, q piece) int { return cost(q) - cost(p) })
+	dealt, loads := make([][]piece, len(hands)), make([]int, len(hands))
+	for _, p := range whole {
+		thread := slices.Index(loads, slices.Min(loads))
+		dealt[thread], loads[thread] = append(dealt[thread], p), loads[thread]+cost(p)
+	}
+	for thread, hand := range hands {
+		for _, i := range hand {
+			if p := a.pieces[i]; a.weights[p.weight].muon == nil {
+				dealt[thread] = append(dealt[thread], p)
+			}
+		}
+		counts = append(counts, len(dealt[thread]))
+	}
+	return slices.Concat(dealt...), counts
 }
 
 // State returns the optimiser's own memory for the given parameters: what a checkpoint

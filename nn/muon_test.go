@@ -29,12 +29,12 @@ func stepOnce(t *testing.T, adam *nn.Adam, rows, cols int, gradient []float32) (
 func isA(name string) bool { return name == "a" }
 
 func TestMuonStepsAlongThePolarFactorOfTheGradient(t *testing.T) {
-	for _, size := range [][2]int{{900, 21}, {7, 40}} {
+	for _, size := range [][2]int{{900, 21}, {7, 40}, {400, 70}} {
 		rows, cols := size[0], size[1]
 		gradient := make([]float32, rows*cols)
 		nn.Normal(0, 1)(gradient, 1)
 		for i := range gradient {
-			gradient[i] *= float32(1 + i%cols) // far from orthogonal
+			gradient[i] *= float32(1 + i%cols%21) // far from orthogonal
 		}
 		a, b := stepOnce(t, &nn.Adam{Rate: 0.1, Muon: isA}, rows, cols, gradient)
 		step := mat.NewDense(rows, cols, a)

@@ -47,12 +47,8 @@ func (p posterior) applyGates(weights, bias, chances []float32) {
 // certain is the logit whose sigmoid rounds to 1, and that of its negative to 0.
 const certain = 100
 
-// settle makes every gate certain, and a step one that the file can hold, without changing
-// a prediction of the packed network. Doing so again changes nothing.
+// settle makes every gate certain, without changing a prediction. Doing so again changes nothing.
 func (p posterior) settle(threshold float64) {
-	if p.Weights == Gridded {
-		p.logStep[0] = formula.Log(p.step())
-	}
 	chances := p.chances(threshold)
 	for i, chance := range chances {
 		if p.gates[i] = certain; chance == 0 {

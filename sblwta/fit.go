@@ -11,6 +11,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/x/apcn/datasets"
+	"github.com/x/apcn/internal/kernel/formula"
 	"github.com/x/apcn/internal/model"
 	"github.com/x/apcn/nn"
 	"github.com/x/apcn/train"
@@ -107,8 +108,11 @@ func (l *learner) anyFrozen(layer string, names ...string) bool {
 // cut settles the layers that are free to change, and starts the fine-tuning.
 func (l *learner) cut() {
 	for layer := range l.config.Layers {
-		if !l.anyFrozen(fmt.Sprint(layer), gateName, meanName, sigmaName, biasName, stepName) {
-			l.posterior(layer).settle(l.config.Threshold)
+		switch p, name := l.posterior(layer), fmt.Sprint(layer); {
+		case p.Weights == Gridded && !l.anyFrozen(name, stepName):
+			p.logStep[0] = formula.Log(p.step()) // one that the file can hold
+		case !l.anyFrozen(name, gateName, meanName, sigmaName, biasName):
+			p.settle(l.config.Threshold)
 		}
 	}
 	l.settled = true

@@ -22,11 +22,11 @@ func (m *Model) Pack() ([]byte, error) {
 }
 
 // stored returns the network that the file holds.
-func (m *Model) stored() (*packed.Network, error) { return fit(m.network(rounded), m.config.MaxBytes) }
+func (m *Model) stored() (*packed.Network, error) { return m.config.fit(m.network(rounded)) }
 
-// fit omits from a network as many weights as a budget demands, and returns it rounded and shrunk.
-// Unless the budget is 0, its layers must have steps.
-func fit(n *packed.Network, budget int) (*packed.Network, error) {
+// fit omits from a network as many weights as MaxBytes demands, and returns it rounded and shrunk.
+func (c Config) fit(n *packed.Network) (*packed.Network, error) {
+	budget := c.MaxBytes
 	if budget == 0 {
 		return n.Rounded().Shrink(), nil
 	}
@@ -44,39 +44,39 @@ func fit(n *packed.Network, budget int) (*packed.Network, error) {
 		}
 		count := 1 + int64(len(kept)-1)*int64(len(file)-budget)/int64(len(file))
 		for _, w := range kept[:count] {
-			*w = 0
+			l := &n.Layers[w.layer]
+			l.Bias[w.index%len(l.Bias)] += float32(c.Layers[w.layer].Centre) * l.Precision.Round(l.Weights[w.index]) // the bias had its share of the Centre
+			l.Weights[w.index] = 0
 		}
 		kept = kept[count:]
 	}
 }
 
+// weight is one that a network keeps.
+type weight struct {
+	layer, index int
+	steps        float64
+	round        int // in which half of what is left of its layer it lies
+}
+
 // leastFirst returns a network's weights in the order in which they can be spared: by their size in steps, but the smaller
 // half of every layer before the smaller half of what is left of any, and so on. Otherwise one layer could lose them all.
-func leastFirst(n *packed.Network) (order []*float32) {
-	type weight struct {
-		value *float32
-		steps float64
-		round int
-	}
-	var all []weight
-	for _, l := range n.Layers {
+func leastFirst(n *packed.Network) (all []weight) {
+	for layer, l := range n.Layers {
 		first := len(all)
 		for i, w := range l.Weights {
 			if w != 0 {
-				all = append(all, weight{value: &l.Weights[i], steps: math.Abs(float64(w / l.Precision.Step))})
+				all = append(all, weight{layer: layer, index: i, steps: math.Abs(float64(w / l.Precision.Step))})
 			}
 		}
-		layer := all[first:]
-		slices.SortStableFunc(layer, func(a, b weight) int { return cmp.Compare(a.steps, b.steps) })
-		for rank := range layer {
-			layer[rank].round = bits.Len(uint(len(layer) / (len(layer) - rank)))
+		own := all[first:]
+		slices.SortStableFunc(own, func(a, b weight) int { return cmp.Compare(a.steps, b.steps) })
+		for rank := range own {
+			own[rank].round = bits.Len(uint(len(own) / (len(own) - rank)))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b weight) int { return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.steps, b.steps)) })
-	for _, w := range all {
-		order = append(order, w.value)
-	}
-	return order
+	return all
 }
 
 // emptied clears a network and shrinks it, or reports that the budget is too small even for that.

@@ -48,7 +48,7 @@ func (m *Model) Ensemble(draws int, seed uint64) (*Ensemble, error) {
 	m.weights.RLock()
 	defer m.weights.RUnlock()
 	stored := m.gather(rounded)
-	if _, err := fit(stored, m.config.MaxBytes); err != nil {
+	if _, err := m.config.fit(stored); err != nil {
 		return nil, err
 	}
 	stored = stored.Rounded()

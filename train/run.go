@@ -198,7 +198,9 @@ func (r *run) step() error {
 
 func (r *run) clock(step int) Clock {
 	c := Clock{Step: step, Steps: r.steps}
-	c.Rate = r.options.Rate.At(c.Progress())
+	if c.Rate = r.options.Rate.At(c.Progress()); r.steps == 1 && c.Rate == 0 {
+		c.Rate = r.options.Rate.At(0.5) // a warm-up would waste the only step
+	}
 	return c
 }
 

@@ -245,7 +245,7 @@ func glossary(parses ...*parse) string {
 		note += " A frame is a region that it picks and then explores with several glimpses, which share its colour."
 	}
 	if slices.ContainsFunc(parses, func(p *parse) bool { return p.First != nil }) {
-		note += " Pink is the first glimpse, which only gets it started."
+		note += " Pink is the first glimpse, which starts the parse."
 	}
 	if slices.ContainsFunc(parses, (*parse).overhangs) {
 		note += " Light grey lies outside the picture."

@@ -114,6 +114,8 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogisticLossGradAVX2(rows, cols, v, k)
 	case Max:
 		mapMaxAVX2(rows, cols, v, k)
+	case Mix:
+		mapMixAVX2(rows, cols, v, k)
 	case Mul:
 		mapMulAVX2(rows, cols, v, k)
 	case MulGrad:
@@ -333,6 +335,9 @@ func mapLogisticLossGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMaxAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapMixAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMulAVX2(rows, cols int, v *View, k *float32)
@@ -789,6 +794,8 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogisticLossGradAVX512(rows, cols, v, k)
 	case Max:
 		mapMaxAVX512(rows, cols, v, k)
+	case Mix:
+		mapMixAVX512(rows, cols, v, k)
 	case Mul:
 		mapMulAVX512(rows, cols, v, k)
 	case MulGrad:
@@ -1008,6 +1015,9 @@ func mapLogisticLossGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMaxAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapMixAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMulAVX512(rows, cols int, v *View, k *float32)

@@ -114,6 +114,8 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapLogisticLossGradNEON(rows, cols, v, k)
 	case Max:
 		mapMaxNEON(rows, cols, v, k)
+	case Mix:
+		mapMixNEON(rows, cols, v, k)
 	case Mul:
 		mapMulNEON(rows, cols, v, k)
 	case MulGrad:
@@ -333,6 +335,9 @@ func mapLogisticLossGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMaxNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapMixNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapMulNEON(rows, cols int, v *View, k *float32)

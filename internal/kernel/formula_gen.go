@@ -61,6 +61,7 @@ const (
 	LogisticLoss
 	LogisticLossGrad
 	Max
+	Mix
 	Mul
 	MulGrad
 	Normal
@@ -145,6 +146,7 @@ var signatures = [...]Signature{
 	{"LogisticLoss", []string{"logit", "target", "weight"}, []string(nil), []string{"y"}, 0},
 	{"LogisticLossGrad", []string{"logit", "target", "weight", "dy"}, []string(nil), []string{"dlogit"}, 0},
 	{"Max", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
+	{"Mix", []string{"a", "b"}, []string{"wa", "wb"}, []string{"y"}, 0},
 	{"Mul", []string{"a", "b"}, []string(nil), []string{"y"}, 0},
 	{"MulGrad", []string{"a", "b", "dy"}, []string(nil), []string{"da", "db"}, 0},
 	{"Normal", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
@@ -576,6 +578,13 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v2 := v[2].row(i)[:cols]
 			for j := range cols {
 				v2[j] = formula.Max(v0[j], v1[j])
+			}
+		case Mix:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			for j := range cols {
+				v2[j] = formula.Mix(v0[j], v1[j], k[0], k[1])
 			}
 		case Mul:
 			v0 := v[0].row(i)[:cols]

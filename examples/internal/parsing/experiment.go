@@ -31,6 +31,8 @@ type Recipe struct {
 	Options train.Options
 	// Classifier, unless nil, takes the recipe's place with -task classify.
 	Classifier *Recipe
+	// Fixed, unless nil, changes -model fixed to the way of learning its locations that does best on this data set.
+	Fixed func(*apcn.Config)
 }
 
 // Run is the experiment's command.
@@ -93,7 +95,10 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 		c.Sparse = &apcn.Sparse{KL: *sparse}
 	}
 	without.Value()(&c)
-	if c = kind.Value()(c); r.Flags.Given("estimator") {
+	if c = kind.Value()(c); kind.Key == "fixed" && recipe.Fixed != nil {
+		recipe.Fixed(&c)
+	}
+	if r.Flags.Given("estimator") {
 		if c.Network.Estimator = estimator.Value(); c.Network.Policy != build.Learned && c.Network.Policy != build.Fixed || c.Baseline != nil {
 			return cli.Usagef("-estimator is %s, but this model follows no policy gradient; add -model learned or fixed", estimator)
 		}

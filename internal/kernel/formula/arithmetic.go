@@ -48,6 +48,9 @@ func Affine(x float32, scale, shift Setting) (y float32) { return scale*x + shif
 // AffineGrad is the gradient of [Affine].
 func AffineGrad(dy float32, scale Setting) (dx float32) { return scale * dy }
 
+// Mix is a weighted sum of two values.
+func Mix(a, b float32, wa, wb Setting) (y float32) { return wa*a + wb*b }
+
 // Blend is a weighted sum of four pixels.
 func Blend(a, b, c, d float32, wa, wb, wc, wd Setting) (y float32) { return wa*a + wb*b + wc*c + wd*d }
 
