@@ -2,19 +2,15 @@
 package main
 
 import (
-	_ "embed"
 	"fmt"
 	"image"
 	"log"
 
-	"github.com/x/apcn/sblwta/packed"
+	"github.com/x/apcn/models"
 )
 
-//go:embed model.sbl
-var file []byte
-
 func main() {
-	model, err := packed.Load(file)
+	model, err := models.MNISTLeNet5()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,8 +1,8 @@
 // Cifar10-compress trains the poster's SB-LWTA ConvNet on CIFAR-10, prunes it and packs it.
 //
-//	go run ./examples/cifar10-compress                                  # two units in a block
-//	go run ./examples/cifar10-compress -activation lwta-maps            # whole feature maps compete
-//	go run ./examples/cifar10-compress -activation relu -weights plain  # the original network
+//	go run ./examples/cifar10-compress                                      # in at most 50,000 bytes
+//	go run ./examples/cifar10-compress -preset paper                        # the poster's model
+//	go run ./examples/cifar10-compress -preset paper -activation lwta-maps  # whole feature maps compete
 package main
 
 import (

@@ -1,6 +1,7 @@
 // Classify names the class of image files. It prints path<TAB>label<TAB>probability for each.
 //
-//	go run ./examples/classify -load out/quickstart/model.sbl seven.png photos/*.jpg
+//	go run ./examples/classify seven.png
+//	go run ./examples/classify -load models/cifar10-convnet.sbl photos/*.jpg
 //
 // The model is an .sbl file, an SB-LWTA posterior or an APCN classifier.
 // A program that takes only .sbl files needs just package packed, and links no Gorgonia.
@@ -14,17 +15,20 @@ import (
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/saved"
+	"github.com/x/apcn/models"
 	"github.com/x/apcn/sblwta/packed"
 )
 
 func main() { cli.Main(classify) }
 
 func classify(ctx context.Context, env cli.Env) error {
-	modelPath, files, err := env.Flags("classify", "Prints path<TAB>label<TAB>probability for each image file.").ReadFiles()
+	flags := env.Flags("classify", "Prints path<TAB>label<TAB>probability for each image file.")
+	load := flags.String("load", "", "the model's `file` (default: the library's LeNet-5 for handwritten digits)")
+	files, err := flags.ReadFiles()
 	if err != nil {
 		return err
 	}
-	predict, err := open(modelPath)
+	predict, err := open(*load)
 	if err != nil {
 		return err
 	}
@@ -42,8 +46,12 @@ func classify(ctx context.Context, env cli.Env) error {
 	})
 }
 
-// open returns the predictions of a model file of any kind.
+// open returns the predictions of a model file of any kind or, with no path, of the shipped LeNet-5.
 func open(path string) (func(image.Image) (packed.Prediction, error), error) {
+	if path == "" {
+		predictor, err := models.MNISTLeNet5()
+		return predictor.Predict, err
+	}
 	model, err := saved.Open(path)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,8 @@ func TestClassify(t *testing.T) {
 		assert.Regexp(t, `^seven\.png\t\d\t[01]\.\d{4}\n$`, command.Run(t, "-load "+model+" seven.png"))
 	}
 
+	assert.Regexp(t, `^seven\.png\t7\t`, command.Run(t, "seven.png"), "the shipped model")
+
 	stdout, stderr, err := command.Try(t, "-load sblwta.sbl notes.txt missing.png seven.png")
 	require.EqualError(t, err, "2 of 3 files failed")
 	assert.Equal(t, command.Run(t, "-load sblwta.sbl seven.png"), stdout)
@@ -23,8 +25,7 @@ func TestClassify(t *testing.T) {
 
 	command.Refuses(t, map[string]string{
 		"-load apcn.safetensors seven.png":   "knows no classes",
-		"-load sblwta.sbl":                   "at least one image",
-		"seven.png":                          "want -load",
+		"-load sblwta.sbl":                   "at least one file",
 		"-load sblwta.sbl seven.png -load x": "flags come first",
 	})
 }

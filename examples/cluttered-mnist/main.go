@@ -31,7 +31,7 @@ var experiment = parsing.Experiment{
 			Classifier: &parsing.Recipe{
 				Config: classifier,
 				Options: train.Options{
-					Epochs: 10, BatchSize: 128, Rate: train.WarmupDecay(2.5e-3, 0.02),
+					Epochs: 10, BatchSize: 128, Rate: train.WarmupDecay(7e-4, 0.02),
 					Augment: train.Augment{Shift: 3}, Validation: 0.02,
 				},
 			},

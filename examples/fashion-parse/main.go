@@ -1,7 +1,8 @@
 // Fashion-parse trains an APCN to reconstruct clothes from a few glimpses, and draws where it looks in each class.
 //
-//	go run ./examples/fashion-parse               # APCN-2
-//	go run ./examples/fashion-parse -model apcn1  # or random, or tiling
+//	go run ./examples/fashion-parse
+//	go run ./examples/fashion-parse -model fixed   # or random, tiling, learned or apcn1
+//	go run ./examples/fashion-parse -preset paper  # the paper's APCN-2
 package main
 
 import (

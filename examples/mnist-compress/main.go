@@ -1,10 +1,10 @@
 // Mnist-compress trains an SB-LWTA digit classifier, prunes it, and packs it into a few kilobytes.
 //
-//	go run ./examples/mnist-compress                                  # LeNet-300-100, two units in a block
-//	go run ./examples/mnist-compress -net lenet5 -units 4
-//	go run ./examples/mnist-compress -activation relu                 # the poster's SB-ReLU
-//	go run ./examples/mnist-compress -activation relu -weights plain  # the original network
-//	go run ./examples/mnist-compress -load out/mnist-compress/model.sbl -epochs 0
+//	go run ./examples/mnist-compress                # LeNet-300-100 in 4,280 bytes
+//	go run ./examples/mnist-compress -max-bytes 2500
+//	go run ./examples/mnist-compress -net lenet5    # LeNet-5 in 1,500 bytes
+//	go run ./examples/mnist-compress -preset paper  # the poster's model; -activation relu is its SB-ReLU
+//	go run ./examples/mnist-compress -load models/mnist-lenet5.sbl -epochs 0
 package main
 
 import (

@@ -1,9 +1,10 @@
 // Mnist-parse trains an APCN to reconstruct digits from a few glimpses, and draws how it parses them.
 //
-//	go run ./examples/mnist-parse                                           # APCN-2
-//	go run ./examples/mnist-parse -model apcn1                              # or random, or tiling
-//	go run ./examples/mnist-parse -model random -glimpses 3 -task classify  # RB(3) as a classifier
-//	go run ./examples/mnist-parse -load out/mnist-parse/model.safetensors -epochs 0
+//	go run ./examples/mnist-parse
+//	go run ./examples/mnist-parse -model fixed   # or random, tiling, learned or apcn1
+//	go run ./examples/mnist-parse -preset paper  # the paper's APCN-2
+//	go run ./examples/mnist-parse -preset paper -model random -glimpses 3 -task classify  # its RB(3)
+//	go run ./examples/mnist-parse -load models/mnist-apcn.safetensors -epochs 0
 package main
 
 import (

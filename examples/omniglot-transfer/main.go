@@ -1,7 +1,9 @@
 // Omniglot-transfer trains an APCN on 85% of the characters of each alphabet, and tests it on the others too.
 //
-//	go run ./examples/omniglot-transfer               # APCN-2
-//	go run ./examples/omniglot-transfer -model apcn1  # or random, or tiling
+//	go run ./examples/omniglot-transfer
+//	go run ./examples/omniglot-transfer -frames 6 -halt 0.0012  # fewer glimpses for simple characters
+//	go run ./examples/omniglot-transfer -model fixed            # or random, tiling, learned or apcn1
+//	go run ./examples/omniglot-transfer -preset paper           # the paper's APCN-2
 package main
 
 import (

@@ -1,7 +1,8 @@
 // Parse shows how an APCN sees image files. For each, it writes the parse tree as JSON and
 // a picture of the parse, and prints path<TAB>tree<TAB>picture.
 //
-//	go run ./examples/parse -load out/quickstart/model.safetensors seven.png photos/*.jpg
+//	go run ./examples/parse seven.png
+//	go run ./examples/parse -load out/cifar10-parse/model.safetensors photos/*.jpg
 //
 // The results for seven.png are seven.json and seven.png in -out. No file is ever
 // replaced: if either name is taken, they are seven-2.json and seven-2.png, and so on.
@@ -20,6 +21,7 @@ import (
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/saved"
+	"github.com/x/apcn/models"
 	"github.com/x/apcn/viz"
 )
 
@@ -28,15 +30,13 @@ func main() { cli.Main(parse) }
 func parse(ctx context.Context, env cli.Env) error {
 	flags := env.Flags("parse", "Writes the parse tree of each image file as JSON, and a picture of it.")
 	out := flags.String("out", filepath.Join("out", "parse"), "the `folder` for the trees and pictures")
-	modelPath, files, err := flags.ReadFiles()
+	load := flags.String("load", "", "the model's `file` (default: the library's APCN for handwritten digits)")
+	files, err := flags.ReadFiles()
 	if err != nil {
 		return err
 	}
-	model, err := saved.Open(modelPath)
+	model, err := open(*load)
 	if err != nil {
-		return err
-	}
-	if err := model.WantAPCN(); err != nil {
 		return err
 	}
 	return env.EachFile(ctx, files, func(path string) error {
@@ -45,12 +45,24 @@ func parse(ctx context.Context, env cli.Env) error {
 			return err
 		}
 		stem := freeStem(*out, path)
-		if err := write(model.APCN, img, stem); err != nil {
+		if err := write(model, img, stem); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		env.Printf("%s\t%s.json\t%[2]s.png\n", path, stem)
 		return nil
 	})
+}
+
+// open returns the APCN in a file or, with no path, the shipped one.
+func open(path string) (*apcn.Model, error) {
+	if path == "" {
+		return apcn.Load(models.MNISTAPCN())
+	}
+	model, err := saved.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return model.APCN, model.WantAPCN()
 }
 
 // write saves the parse of an image as stem.png and stem.json.

@@ -22,6 +22,10 @@ func TestParse(t *testing.T) {
 	assert.Len(t, tree.Glimpses(), 4)
 	assert.FileExists(t, "out/parse/seven.png")
 
+	command.Run(t, "-out shipped seven.png")
+	require.NoError(t, json.Unmarshal(clitest.Read(t, "shipped/seven.json"), &tree))
+	assert.Len(t, tree.Glimpses(), 9)
+
 	command.Refuses(t, map[string]string{"-load sblwta.sbl seven.png": "use it with classify"})
 }
 

@@ -35,19 +35,18 @@ func (f *Flags) Read() error {
 	return nil
 }
 
-// ReadFiles parses the arguments of a command that applies the model in -load to files.
-func (f *Flags) ReadFiles() (model string, files []string, err error) {
-	f.StringVar(&model, "load", "", "the model's `file` (required)")
-	if err := f.parse("-load MODEL [flags] FILE..."); err != nil {
-		return "", nil, err
+// ReadFiles parses the arguments of a command that takes files after its flags.
+func (f *Flags) ReadFiles() ([]string, error) {
+	if err := f.parse("[flags] FILE..."); err != nil {
+		return nil, err
 	}
-	if model == "" || f.NArg() == 0 {
-		return "", nil, Usagef("want -load MODEL, and after the flags at least one image file")
+	if f.NArg() == 0 {
+		return nil, Usagef("want at least one file after the flags")
 	}
 	if i := slices.IndexFunc(f.Args(), f.isFlag); i >= 0 {
-		return "", nil, Usagef("%s follows a file, but flags come first", f.Arg(i))
+		return nil, Usagef("%s follows a file, but flags come first", f.Arg(i))
 	}
-	return model, f.Args(), nil
+	return f.Args(), nil
 }
 
 func (f *Flags) isFlag(arg string) bool {
