@@ -31,8 +31,7 @@ type Config struct {
 	Threshold float64 `json:"threshold"`
 	// Keep holds, for the first layers or all, the number of gates that stay open, or 0 to leave that to the Threshold.
 	// A convolution has a gate for each block, and a dense layer one for each input of each block.
-	// For a hidden layer of [Gridded] weights it is the number of blocks. Those beyond it fade early, which makes training faster.
-	// That takes some hundreds of steps, so a shorter run may keep more.
+	// For a hidden layer of [Gridded] weights it is the number of blocks. Those beyond it fade early, which makes training faster, or else go at the Cut.
 	Keep []int `json:"keep,omitempty"`
 	// MaxBytes, unless zero, is the size that the packed file may have. Training then finds the factor
 	// on the KL terms that meets it, starting from the Prior's. It needs [Gridded] weights.

@@ -91,7 +91,8 @@ func (j junction) uses() []float32 {
 }
 
 // tax fades the weights from the least used blocks beyond the earlier layer's limit, and makes them dear.
-func (j junction) tax(uses []float32) {
+// If it is too late for that, they count as unused.
+func (j junction) tax(uses []float32, late bool) {
 	const fade, surcharge = 0.8, 60
 	if j.from.limit == 0 || j.from.limit >= len(uses) {
 		return
@@ -100,7 +101,9 @@ func (j junction) tax(uses []float32) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(uses[b], uses[a]) })
 	excess := make([]bool, len(uses))
 	for _, block := range order[j.from.limit:] {
-		excess[block] = true
+		if excess[block] = true; late {
+			uses[block] = 0
+		}
 	}
 	change := func(values []float32, scale, shift float32) {
 		j.rows(values, func(block int, row []float32) {

@@ -57,7 +57,7 @@ func TestTheLeastUsedBlocksBeyondTheLimitFadeAndClose(t *testing.T) {
 	j.from.limit = 2
 	require.Equal(t, []float32{6, 1, 2}, j.uses())
 	require.False(t, j.closeUnused(j.uses()))
-	j.tax(j.uses())
+	j.tax(j.uses(), false)
 	require.InDeltaSlice(t, []float32{3, -3, 0.48, 0, 0, 2}, j.to.mean, 1e-6)
 	require.Equal(t, []float32{0, 0, 60, 60, 0, 0}, j.to.cost)
 

@@ -37,7 +37,7 @@ func (l *learner) review(at train.Clock) error {
 			j := junction{l.posterior(i - 1), l.posterior(i)}
 			j.clearClosed()
 			uses := j.uses()
-			if j.tax(uses); j.closeUnused(uses) {
+			if j.tax(uses, l.settled || at.Step+1 == at.Steps); j.closeUnused(uses) {
 				l.Replan()
 			}
 		}

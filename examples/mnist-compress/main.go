@@ -35,6 +35,7 @@ var experiment = compressing.Experiment{
 				},
 				MaxBytes: 4280,
 				Options:  train.Options{Epochs: 60, Augment: train.Augment{Shift: 1}, Validation: 0.02},
+				Keep:     map[int][]int{2: {64, 32}}, // widths that fill the predictor's vectors
 			},
 			"lenet5": {
 				Config: func(input prep.Spec, classes []string, hidden sblwta.Stack) sblwta.Config {

@@ -7336,6 +7336,66 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·mapWinAVX2(SB), NOSPLIT, $0-32
+	MOVQ cols+8(FP), DX
+	ANDQ $7, DX
+	NEGQ DX
+	LEAQ masks<>+32(SB), AX
+	VMOVUPS (AX)(DX*4), Y15
+	MOVQ rows+0(FP), CX
+	MOVQ v+16(FP), BX
+	MOVQ k+24(FP), R14
+	MOVQ (0*View__size+View_Data)(BX), SI
+	MOVQ (1*View__size+View_Data)(BX), DI
+	MOVQ (2*View__size+View_Data)(BX), R8
+	MOVQ (3*View__size+View_Data)(BX), R9
+row:
+	XORL AX, AX
+	MOVQ cols+8(FP), DX
+	CMPQ DX, $8
+	JLT after8
+by8:
+	VMOVUPS 0(SI)(AX*1), Y0
+	VMOVUPS 0(DI)(AX*1), Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VCMPPS $1, Y1, Y0, Y14
+	VBLENDVPS Y14, Y2, Y0, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VCMPPS $2, Y0, Y1, Y14
+	VBLENDVPS Y14, Y3, Y1, Y1
+	VMOVUPS Y2, 0(R8)(AX*1)
+	VMOVUPS Y1, 0(R9)(AX*1)
+	ADDQ $32, AX
+	SUBQ $8, DX
+	CMPQ DX, $8
+	JGE by8
+after8:
+	TESTQ DX, DX
+	JZ next
+	VMASKMOVPS 0(SI)(AX*1), Y15, Y0
+	VMASKMOVPS 0(DI)(AX*1), Y15, Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	VCMPPS $1, Y1, Y0, Y14
+	VBLENDVPS Y14, Y2, Y0, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	VCMPPS $2, Y0, Y1, Y14
+	VBLENDVPS Y14, Y3, Y1, Y1
+	VMASKMOVPS Y2, Y15, 0(R8)(AX*1)
+	VMASKMOVPS Y1, Y15, 0(R9)(AX*1)
+next:
+	MOVQ (0*View__size+View_Stride)(BX), DX
+	LEAQ (SI)(DX*4), SI
+	MOVQ (1*View__size+View_Stride)(BX), DX
+	LEAQ (DI)(DX*4), DI
+	MOVQ (2*View__size+View_Stride)(BX), DX
+	LEAQ (R8)(DX*4), R8
+	MOVQ (3*View__size+View_Stride)(BX), DX
+	LEAQ (R9)(DX*4), R9
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8

@@ -11528,6 +11528,92 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·mapWinAVX512(SB), NOSPLIT, $0-32
+	MOVQ cols+8(FP), DX
+	ANDQ $15, DX
+	MOVL $-1, AX
+	BZHIL DX, AX, AX
+	KMOVW AX, K1
+	MOVQ rows+0(FP), CX
+	MOVQ v+16(FP), BX
+	MOVQ k+24(FP), R14
+	MOVQ (0*View__size+View_Data)(BX), SI
+	MOVQ (1*View__size+View_Data)(BX), DI
+	MOVQ (2*View__size+View_Data)(BX), R8
+	MOVQ (3*View__size+View_Data)(BX), R9
+row:
+	XORL AX, AX
+	MOVQ cols+8(FP), DX
+	CMPQ DX, $32
+	JLT after32
+by32:
+	VMOVUPS 64(SI)(AX*1), Z16
+	VMOVUPS 0(SI)(AX*1), Z0
+	VMOVUPS 64(DI)(AX*1), Z17
+	VMOVUPS 0(DI)(AX*1), Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VCMPPS $1, Z17, Z16, K2
+	VBLENDMPS Z2, Z16, K2, Z18
+	VCMPPS $1, Z1, Z0, K2
+	VBLENDMPS Z2, Z0, K2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VCMPPS $2, Z16, Z17, K2
+	VBLENDMPS Z3, Z17, K2, Z17
+	VCMPPS $2, Z0, Z1, K2
+	VBLENDMPS Z3, Z1, K2, Z1
+	VMOVUPS Z18, 64(R8)(AX*1)
+	VMOVUPS Z2, 0(R8)(AX*1)
+	VMOVUPS Z17, 64(R9)(AX*1)
+	VMOVUPS Z1, 0(R9)(AX*1)
+	ADDQ $128, AX
+	SUBQ $32, DX
+	CMPQ DX, $32
+	JGE by32
+after32:
+	CMPQ DX, $16
+	JLT after16
+by16:
+	VMOVUPS 0(SI)(AX*1), Z0
+	VMOVUPS 0(DI)(AX*1), Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VCMPPS $1, Z1, Z0, K2
+	VBLENDMPS Z2, Z0, K2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VCMPPS $2, Z0, Z1, K2
+	VBLENDMPS Z3, Z1, K2, Z1
+	VMOVUPS Z2, 0(R8)(AX*1)
+	VMOVUPS Z1, 0(R9)(AX*1)
+	ADDQ $64, AX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE by16
+after16:
+	TESTQ DX, DX
+	JZ next
+	VMOVUPS.Z 0(SI)(AX*1), K1, Z0
+	VMOVUPS.Z 0(DI)(AX*1), K1, Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	VCMPPS $1, Z1, Z0, K2
+	VBLENDMPS Z2, Z0, K2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	VCMPPS $2, Z0, Z1, K2
+	VBLENDMPS Z3, Z1, K2, Z1
+	VMOVUPS Z2, K1, 0(R8)(AX*1)
+	VMOVUPS Z1, K1, 0(R9)(AX*1)
+next:
+	MOVQ (0*View__size+View_Stride)(BX), DX
+	LEAQ (SI)(DX*4), SI
+	MOVQ (1*View__size+View_Stride)(BX), DX
+	LEAQ (DI)(DX*4), DI
+	MOVQ (2*View__size+View_Stride)(BX), DX
+	LEAQ (R8)(DX*4), R8
+	MOVQ (3*View__size+View_Stride)(BX), DX
+	LEAQ (R9)(DX*4), R9
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
 TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ tile_aRow(AX), R8

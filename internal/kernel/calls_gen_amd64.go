@@ -168,6 +168,8 @@ func mapAVX2(f Formula, rows, cols int, v *View, k *float32) {
 		mapUncoveredGradAVX2(rows, cols, v, k)
 	case Uniform:
 		mapUniformAVX2(rows, cols, v, k)
+	case Win:
+		mapWinAVX2(rows, cols, v, k)
 	}
 }
 
@@ -416,6 +418,9 @@ func mapUncoveredGradAVX2(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformAVX2(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapWinAVX2(rows, cols int, v *View, k *float32)
 
 func tileAVX2(shape int, t *tile) {
 	switch shape {
@@ -848,6 +853,8 @@ func mapAVX512(f Formula, rows, cols int, v *View, k *float32) {
 		mapUncoveredGradAVX512(rows, cols, v, k)
 	case Uniform:
 		mapUniformAVX512(rows, cols, v, k)
+	case Win:
+		mapWinAVX512(rows, cols, v, k)
 	}
 }
 
@@ -1096,6 +1103,9 @@ func mapUncoveredGradAVX512(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformAVX512(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapWinAVX512(rows, cols int, v *View, k *float32)
 
 func tileAVX512(shape int, t *tile) {
 	switch shape {

@@ -168,6 +168,8 @@ func mapNEON(f Formula, rows, cols int, v *View, k *float32) {
 		mapUncoveredGradNEON(rows, cols, v, k)
 	case Uniform:
 		mapUniformNEON(rows, cols, v, k)
+	case Win:
+		mapWinNEON(rows, cols, v, k)
 	}
 }
 
@@ -416,6 +418,9 @@ func mapUncoveredGradNEON(rows, cols int, v *View, k *float32)
 
 //go:noescape
 func mapUniformNEON(rows, cols int, v *View, k *float32)
+
+//go:noescape
+func mapWinNEON(rows, cols int, v *View, k *float32)
 
 func tileNEON(shape int, t *tile) {
 	switch shape {

@@ -88,6 +88,7 @@ const (
 	Uncovered
 	UncoveredGrad
 	Uniform
+	Win
 )
 
 var signatures = [...]Signature{
@@ -173,6 +174,7 @@ var signatures = [...]Signature{
 	{"Uncovered", []string{"x", "cover"}, []string(nil), []string{"y"}, 0},
 	{"UncoveredGrad", []string{"x", "cover", "dy"}, []string(nil), []string{"dx", "dcover"}, 0},
 	{"Uniform", []string{"index"}, []string{"first", "key0", "key1"}, []string{"y"}, 0},
+	{"Win", []string{"a", "b"}, []string(nil), []string{"ya", "yb"}, 0},
 }
 
 func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
@@ -770,6 +772,14 @@ func mapPortable(f Formula, rows, cols int, v []View, k []float32) {
 			v1 := v[1].row(i)[:cols]
 			for j := range cols {
 				v1[j] = formula.Uniform(v0[j], k[0], k[1], k[2])
+			}
+		case Win:
+			v0 := v[0].row(i)[:cols]
+			v1 := v[1].row(i)[:cols]
+			v2 := v[2].row(i)[:cols]
+			v3 := v[3].row(i)[:cols]
+			for j := range cols {
+				v2[j], v3[j] = formula.Win(v0[j], v1[j])
 			}
 		}
 	}

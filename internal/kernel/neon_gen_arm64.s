@@ -11569,6 +11569,97 @@ next:
 	CBNZ R2, row
 	RET
 
+TEXT ·mapWinNEON(SB), NOSPLIT, $0-32
+	MOVD rows+0(FP), R2
+	MOVD cols+8(FP), R17
+	MOVD v+16(FP), R3
+	MOVD k+24(FP), R4
+	MOVD (0*View__size+View_Data)(R3), R8
+	MOVD (1*View__size+View_Data)(R3), R9
+	MOVD (2*View__size+View_Data)(R3), R10
+	MOVD (3*View__size+View_Data)(R3), R11
+row:
+	MOVD $0, R0
+	LSR $2, R17, R1
+	CBZ R1, tail
+vector:
+	ADD R0, R8, R16
+	FMOVQ 0(R16), F0
+	ADD R0, R9, R16
+	FMOVQ 0(R16), F1
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V2.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e21e41f // fcmge v31, v0, v1
+	WORD $0x6e611c7f // bsl v31, v3, v1
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	FMOVQ F2, 0(R16)
+	ADD R0, R11, R16
+	FMOVQ F1, 0(R16)
+	ADD $16, R0
+	SUB $1, R1
+	CBNZ R1, vector
+tail:
+	TST $3, R17
+	BEQ next
+	ADD R0, R8, R16
+	VMOVI $0, V0.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V0.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V0.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V0.S[2]
+	ADD R0, R9, R16
+	VMOVI $0, V1.B16
+	ADD $0, R16, R16
+	VLD1.P 4(R16), V1.S[0]
+	TBZ $1, R17, 4(PC)
+	VLD1.P 4(R16), V1.S[1]
+	TBZ $0, R17, 2(PC)
+	VLD1.P 4(R16), V1.S[2]
+	MOVD $0x00000000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea0e43f // fcmgt v31, v1, v0
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V2.B16
+	MOVD $0x00000000, R16
+	VDUP R16, V3.S4
+	WORD $0x6e21e41f // fcmge v31, v0, v1
+	WORD $0x6e611c7f // bsl v31, v3, v1
+	VMOV V31.B16, V1.B16
+	ADD R0, R10, R16
+	ADD $0, R16, R16
+	VST1.P V2.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V2.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V2.S[2], 4(R16)
+	ADD R0, R11, R16
+	ADD $0, R16, R16
+	VST1.P V1.S[0], 4(R16)
+	TBZ $1, R17, 4(PC)
+	VST1.P V1.S[1], 4(R16)
+	TBZ $0, R17, 2(PC)
+	VST1.P V1.S[2], 4(R16)
+next:
+	MOVD (0*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R8
+	MOVD (1*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R9
+	MOVD (2*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R10
+	MOVD (3*View__size+View_Stride)(R3), R16
+	ADD R16<<2, R11
+	SUB $1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-8
 	MOVD t+0(FP), R0
 	MOVD tile_last(R0), R17

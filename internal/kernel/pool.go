@@ -65,6 +65,9 @@ func (t Team) Release() {
 	runtime.UnlockOSThread()
 }
 
+// Helped reports whether the team has the helpers.
+func (t Team) Helped() bool { return t.helpers }
+
 // Run returns when every task of j is done. It never waits for a helper that has not
 // begun a task, so it is not held up when there are more threads than free cores.
 func (t Team) Run(j *Job) {

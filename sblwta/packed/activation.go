@@ -14,7 +14,10 @@ func activate(a Activation, z kernel.View, rows, units, width int, s *scratch) {
 		for u := 1; u < units; u++ {
 			kernel.Max.Map(rows, width, nil, z, z.From(0, u*width), z)
 		}
-	case a == LWTA && units > 1:
+	case a == LWTA && units == 2:
+		second := z.From(0, width)
+		kernel.Win.Map(rows, width, nil, z, second, z, second)
+	case a == LWTA && units > 2:
 		spare := s.get(spareBuffer, 3*rows*width)
 		matrix := func(i int) kernel.View { return kernel.View{Data: spare[i*rows*width:], Stride: width} }
 		best, wins, taken := matrix(0), matrix(1), matrix(2)

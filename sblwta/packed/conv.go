@@ -12,15 +12,18 @@ type conv struct {
 	*Layer
 	in, product, out shape
 	planar           bool    // whether the input is planar already
-	corners          []int32 // the first place of each pooling window in a padded map
+	corners          []int32 // the first place of each pooling window, in as many padded maps as are pooled together
 }
 
 func newConv(l *Layer, in shape, planar bool) *conv {
 	c := &conv{Layer: l, in: in, product: l.product(in), out: l.output(in), planar: planar || in.c == 1}
 	if l.Pool.Size > 0 {
-		width := c.product.padded(l.Pool.Pad).w
-		for i := range c.out.area() {
-			c.corners = append(c.corners, int32((i/c.out.w*width+i%c.out.w)*l.Pool.Stride))
+		const cached = 3000
+		padded := c.product.padded(l.Pool.Pad)
+		for plane := range min(c.out.c, max(1, cached/padded.area())) {
+			for i := range c.out.area() {
+				c.corners = append(c.corners, int32(plane*padded.area()+(i/c.out.w*padded.w+i%c.out.w)*l.Pool.Stride))
+			}
 		}
 	}
 	return c
@@ -52,29 +55,41 @@ func (c *conv) multiply(x []float32, s *scratch) []float32 {
 	}
 	z := kernel.View{Data: s.get(productBuffer, c.product.size()), Stride: c.product.area()}
 	kernel.Fill.Map(c.product.c, z.Stride, nil, kernel.View{Data: c.Bias, Stride: 1}, z)
-	c.addProducts(z, kernel.View{Data: shifted, Stride: padded.h * width}, s)
+	p := products{c, z, kernel.View{Data: shifted, Stride: padded.h * width}}
+	if len(c.Weights)*c.product.area() < worthSharing || !s.share(p) {
+		p.add(0, c.product.area(), s)
+	}
 	return z.Data
 }
 
-// addProducts adds to z the product of each row of the kernel and the values that it meets.
+// worthSharing is the number of products in a convolution from which a single input gains by more threads.
+const worthSharing = 1 << 21
+
+// products is the work of one convolution of one input.
+type products struct {
+	*conv
+	z, shifted kernel.View
+}
+
+// add adds to z, at the positions from lo up to hi, the product of each row of the kernel and the values that it meets.
 // Products that are too shallow to be fast are stacked into one, a band of positions at a time.
-func (c *conv) addProducts(z, shifted kernel.View, s *scratch) {
+func (p products) add(lo, hi int, s *scratch) {
 	const shallow, band = 16, 192
-	maps, positions, depth := c.product.c, c.product.area(), c.Kernel*c.in.c
-	weights := func(dy int) kernel.Strided { return kernel.Strided{Data: c.Weights[dy*depth*maps:], Row: 1, Col: maps} }
+	maps, depth := p.product.c, p.Kernel*p.in.c
+	weights := func(dy int) kernel.Strided { return kernel.Strided{Data: p.Weights[dy*depth*maps:], Row: 1, Col: maps} }
 	if depth >= shallow {
-		for dy := range c.Kernel {
-			kernel.Gemm(maps, positions, depth, weights(dy), shifted.From(0, dy*c.product.w), z, z)
+		for dy := range p.Kernel {
+			kernel.Gemm(maps, hi-lo, depth, weights(dy), p.shifted.From(0, dy*p.product.w+lo), p.z.From(0, lo), p.z.From(0, lo))
 		}
 		return
 	}
-	stack := kernel.View{Data: s.get(spareBuffer, c.Kernel*depth*band), Stride: band}
-	for j := 0; j < positions; j += band {
-		n := min(band, positions-j)
-		for dy := range c.Kernel {
-			kernel.Copy.Map(depth, n, nil, shifted.From(0, dy*c.product.w+j), stack.From(dy*depth, 0))
+	stack := kernel.View{Data: s.get(spareBuffer, p.Kernel*depth*band), Stride: band}
+	for j := lo; j < hi; j += band {
+		n := min(band, hi-j)
+		for dy := range p.Kernel {
+			kernel.Copy.Map(depth, n, nil, p.shifted.From(0, dy*p.product.w+j), stack.From(dy*depth, 0))
 		}
-		kernel.Gemm(maps, n, c.Kernel*depth, weights(0), stack, z.From(0, j), z.From(0, j))
+		kernel.Gemm(maps, n, p.Kernel*depth, weights(0), stack, p.z.From(0, j), p.z.From(0, j))
 	}
 }
 
@@ -104,25 +119,28 @@ func (c *conv) forward(x kernel.View, n int, out buffer, s *scratch) kernel.View
 
 var lowest = []float32{float32(math.Inf(-1))}
 
-// pool takes the maximum of the window at every place of a map, which is work for whole
+// pool takes the maximum of the window at every place of a few maps, which is work for whole
 // vectors, and then picks the places that it needs.
 func (c *conv) pool(y, z []float32, s *scratch) {
 	padded := c.product.padded(c.Pool.Pad)
-	area := padded.area()
-	spare := s.get(spareBuffer, 3*area)
-	framed, down, across := spare[:area], spare[area:2*area], spare[2*area:]
+	area, group := padded.area(), len(c.corners)/c.out.area()
+	spare := s.get(spareBuffer, 3*group*area)
+	framed, down, across := spare[:group*area], spare[group*area:], spare[2*group*area:]
 	if c.Pool.Pad > 0 {
-		kernel.Fill.Map(1, area, nil, kernel.Flat(lowest), kernel.Flat(framed))
+		kernel.Fill.Map(1, len(framed), nil, kernel.Flat(lowest), kernel.Flat(framed))
 	}
-	for i := range c.out.c {
-		plane := z[i*c.product.area():][:c.product.area()]
+	for first := 0; first < c.out.c; first += group {
+		maps := min(group, c.out.c-first)
+		planes := z[first*c.product.area():][:maps*c.product.area()]
 		if c.Pool.Pad > 0 {
-			inset(framed, plane, c.product, c.Pool.Pad)
-			plane = framed
+			for i := range maps {
+				inset(framed[i*area:], planes[i*c.product.area():], c.product, c.Pool.Pad)
+			}
+			planes = framed[:maps*area]
 		}
-		plane = slidingMax(down, plane, c.Pool.Size, padded.w)
-		plane = slidingMax(across, plane, c.Pool.Size, 1)
-		gather(y[i*c.out.area():], plane, c.corners)
+		planes = slidingMax(down, planes, c.Pool.Size, padded.w)
+		planes = slidingMax(across, planes, c.Pool.Size, 1)
+		gather(y[first*c.out.area():], planes, c.corners[:maps*c.out.area()])
 	}
 }
 

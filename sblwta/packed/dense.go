@@ -13,6 +13,9 @@ type dense struct {
 	matrix []float32
 	links  []link
 	starts []int32
+	// spread, unless nil, is the matrix with a row for every place from the first that is read to the last.
+	// A single input skips its zeros, which is quicker than gathering it.
+	spread []float32
 }
 
 type link struct {
@@ -56,6 +59,13 @@ func newDense(l *Layer, in shape, planar bool) *dense {
 	for i, row := range rows {
 		copy(d.matrix[i*d.stride:], row)
 	}
+	const cached = 1 << 18
+	if span := int(d.inputs[len(rows)-1]-d.inputs[0]) + 1; !d.whole && span < 2*len(rows) && span*d.stride <= cached && linkCost() > 0 {
+		d.spread = kernel.Alloc(span * d.stride)
+		for i, row := range rows {
+			copy(d.spread[int(d.inputs[i]-d.inputs[0])*d.stride:], row)
+		}
+	}
 	return d
 }
 
@@ -79,8 +89,10 @@ func (d *dense) multiply(z, x kernel.View, n int, s *scratch) {
 		}
 		return
 	}
-	rows := len(d.inputs)
-	if !d.whole {
+	rows, matrix := len(d.inputs), d.matrix
+	if n == 1 && d.spread != nil {
+		rows, matrix, x = len(d.spread)/d.stride, d.spread, x.From(0, int(d.inputs[0]))
+	} else if !d.whole {
 		read := s.get(gatherBuffer, n*rows)
 		for i := range n {
 			gather(read[i*rows:], x.Data[i*x.Stride:], d.inputs)
@@ -88,7 +100,7 @@ func (d *dense) multiply(z, x kernel.View, n int, s *scratch) {
 		x = kernel.View{Data: read, Stride: rows}
 	}
 	kernel.Gemm(n, len(d.Bias), rows, kernel.Strided{Data: x.Data, Row: x.Stride, Col: 1},
-		kernel.View{Data: d.matrix, Stride: d.stride}, kernel.Flat(d.Bias), z)
+		kernel.View{Data: matrix, Stride: d.stride}, kernel.Flat(d.Bias), z)
 }
 
 // follow computes one row of the product from the links of the inputs that are not 0.

@@ -92,6 +92,17 @@ func TestSameBitsAloneInABatchAndConcurrently(t *testing.T) {
 	})
 }
 
+func TestThreadsShareALargeConvolutionToTheBit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	n := convNet()
+	p, input := predictor(t, n), randomInputs(n, 1)
+	alone := logits(t, p, input)
+	for _, threads := range []int{2, 3, 8} {
+		runtime.GOMAXPROCS(threads)
+		assert.Equal(t, bitsOf(alone), bitsOf(logits(t, p, input)))
+	}
+}
+
 func TestRawCallsDoNotAllocate(t *testing.T) {
 	for _, n := range []*Network{leNet300(), leNet5()} {
 		for _, batch := range []int{1, 2 * maxChunk} {

@@ -31,6 +31,8 @@ const (
 type scratch struct {
 	buffers [buffers][]float32
 	batch   *batch
+	crew    *crew
+	team    kernel.Team // that may share the work of one input, or the zero value
 }
 
 // get returns n values with whatever was left in them.
@@ -55,6 +57,8 @@ func (p *Predictor) run(dst, inputs []float32, n int) bool {
 	defer team.Release()
 	defer p.scratch.Put(s)
 	if n <= p.chunk {
+		s.team = team
+		defer func() { s.team = kernel.Team{} }()
 		return n == 0 || p.runChunk(dst, inputs, n, s)
 	}
 	if workers := runtime.GOMAXPROCS(0); s.batch == nil || len(s.batch.scratch) != workers {
@@ -117,4 +121,34 @@ func (p *Predictor) newBatch(workers int) *batch {
 		}
 	})
 	return b
+}
+
+// crew shares the positions of one convolution among workers.
+type crew struct {
+	job     *kernel.Job
+	scratch []scratch // by worker
+	work    products
+}
+
+// share does the work with the scratch's team, and reports false if that has no helpers.
+func (s *scratch) share(work products) bool {
+	const most, unit = 4, 64 // workers, and the positions that a tile of a product takes
+	workers := min(most, runtime.GOMAXPROCS(0))
+	if workers == 1 || !s.team.Helped() {
+		return false
+	}
+	if s.crew == nil || len(s.crew.scratch) != workers {
+		c := &crew{scratch: make([]scratch, workers)}
+		c.job = kernel.NewJob(slices.Repeat([]int{1}, workers), func(worker, part int) {
+			positions := c.work.product.area()
+			size := kernel.RoundUp((positions+workers-1)/workers, unit)
+			if lo := part * size; lo < positions {
+				c.work.add(lo, min(lo+size, positions), &c.scratch[worker])
+			}
+		})
+		s.crew = c
+	}
+	s.crew.work = work
+	s.team.Run(s.crew.job)
+	return true
 }

@@ -29,6 +29,9 @@ func Larger(a, b float32) (y float32) { return Max(a, b) }
 // LargerGrad is the gradient of [Larger].
 func LargerGrad(a, b, dy float32) (da, db float32) { return pick(b > a, 0, dy), pick(b > a, dy, 0) }
 
+// Win is a block of two units, of which the larger keeps its value. The first wins a tie, and a NaN stays one.
+func Win(a, b float32) (ya, yb float32) { return pick(b > a, 0, a), pick(b <= a, 0, b) }
+
 // Contest takes x as candidate number k for a maximum. The first of equal candidates wins.
 func Contest(x, best, at float32, k Setting) (best1, at1 float32) {
 	return Max(best, x), pick(x > best, k, at)
