@@ -7,7 +7,6 @@ package main
 
 import (
 	"github.com/x/apcn"
-	build "github.com/x/apcn/apcn"
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/parsing"
@@ -24,7 +23,7 @@ var experiment = parsing.Experiment{
 			Options: train.Options{Epochs: 3, Validation: 0.02},
 			// Clothes fill the image, so the glimpses must stray far from their tiling.
 			Fixed: func(c *apcn.Config) {
-				c.Network.Estimator, c.Noise, c.PolicyRate, c.Loss.Edge = build.LeaveOneOut, train.Linear(0.12, 0.012), 1, 0.01
+				c.Noise, c.PolicyRate = train.Linear(0.12, 0.012), 1
 			},
 		},
 		"paper": {
