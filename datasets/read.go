@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"io"
 	"maps"
 	"math"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/x/apcn/prep"
 )
@@ -21,6 +24,8 @@ const (
 	// maxImages is the most images in one part, and maxPrepared the most bytes that they may take once prepared.
 	maxImages   = 1 << 26
 	maxPrepared = min(1<<35, math.MaxInt)
+	// progressEvery is the time between the lines of [ReadOptions.Progress].
+	progressEvery = 10 * time.Second
 )
 
 // ErrLabels is in the chain of an error of [Read] that concerns only the classes, such as one that
@@ -37,6 +42,8 @@ type ReadOptions struct {
 	Classes []string
 	// Unlabelled ignores class folders and arrays of labels.
 	Unlabelled bool
+	// Progress, unless nil, gets a line every ten seconds of a long read.
+	Progress io.Writer
 }
 
 // ForModel returns the options that read data as a saved model takes it, to evaluate or fine-tune that.
@@ -167,7 +174,7 @@ func (c *collection) load(ctx context.Context, path string) (*Data, error) {
 		if p == nil {
 			continue
 		}
-		pixels, err := p.prepare(ctx, spec, asTheyAre)
+		pixels, err := p.prepare(ctx, spec, asTheyAre, counter(c.Progress, p.count))
 		if err != nil {
 			return nil, err
 		}
@@ -201,19 +208,37 @@ func (p *part) labels(classes []string) (labels []int, err error) {
 	return labels, nil
 }
 
-// prepare returns the part's pixels, of the shape (count, H, W, C).
-func (p *part) prepare(ctx context.Context, spec prep.Spec, asTheyAre bool) ([]uint8, error) {
+// prepare returns the part's pixels, of the shape (count, H, W, C). It calls count for each image.
+func (p *part) prepare(ctx context.Context, spec prep.Spec, asTheyAre bool, count func()) ([]uint8, error) {
 	size := spec.Shape.Size()
 	if p.count > maxImages || p.count > maxPrepared/size {
 		return nil, fmt.Errorf("%s: %d images of shape %v are more than the limit of %d images or %d bytes", p.path, p.count, spec.Shape, maxImages, maxPrepared)
 	}
 	pixels := make([]uint8, p.count*size)
 	return pixels, p.visit(ctx, upTo(p.count), func(i int, img image.Image) error {
+		count()
 		if asTheyAre {
 			img = prep.Prepared{Image: img}
 		}
 		return spec.ApplyBytes(pixels[i*size:][:size], img)
 	})
+}
+
+// counter returns a function, safe for concurrent use, that counts an image and now and then tells w how many of the total are done.
+func counter(w io.Writer, total int) func() {
+	if w == nil {
+		return func() {}
+	}
+	var mu sync.Mutex
+	done, shown := 0, time.Now()
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; time.Since(shown) >= progressEvery {
+			_, _ = fmt.Fprintf(w, "read %d of %d images\n", done, total)
+			shown = time.Now()
+		}
+	}
 }
 
 func upTo(n int) []int {

@@ -68,7 +68,9 @@ func (d *display) step() {
 		d.paceStep, d.paceTime = r.Step, r.ticked
 	case !d.estimated && r.ticked.Sub(d.paceTime) >= estimateAfter:
 		d.estimated = true
-		d.line("expected to take about %v more, at %.1f ms a step", d.left(), 1000*d.pace())
+		if left := d.left(); left > 0 {
+			d.line("expected to take about %v more, at %.1f ms a step", left, 1000*d.pace())
+		}
 	case d.bar != nil && quiet >= redrawEvery:
 		_ = d.bar.Set(r.Step)
 		d.bar.Describe(d.status())

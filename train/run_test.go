@@ -198,6 +198,20 @@ epoch 1/1  loss 0.25  validation mse 0.5  124.0s
 	})
 }
 
+func TestARunThatIsAllButOverGetsNoEstimate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFake()
+		f.onStep = func(*datasets.Batch, Clock, float64) (float64, error) {
+			time.Sleep(300 * time.Millisecond)
+			return 0.25, nil
+		}
+		var out strings.Builder
+		_, err := Run(t.Context(), f, images(t, 6), Options{Epochs: 1, BatchSize: 1, Rate: Constant(1), Progress: &out})
+		require.NoError(t, err)
+		assert.Equal(t, "training on 6 images: 6 steps, 6 an epoch\nepoch 1/1  loss 0.25  1.8s\n", out.String())
+	})
+}
+
 func TestStepsAllocateNothing(t *testing.T) {
 	data := images(t, 2000)
 	allocations := func(batchSize int) float64 {

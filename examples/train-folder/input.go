@@ -71,6 +71,7 @@ func (in *input) read(ctx context.Context, r *experiment.Run, path string, class
 		o, classify = datasets.ForModel(spec, classes), len(classes) > 0
 	}
 	r.Logf("Reading %s", path)
+	o.Progress = r.Stderr
 	data, err := datasets.Read(ctx, path, o)
 	if errors.Is(err, datasets.ErrLabels) && r.Loaded != nil && r.Loaded.Posterior != nil && !r.EvaluatesOnly() {
 		r.Logf("The classes are not the model's, so its output layer starts afresh.")
