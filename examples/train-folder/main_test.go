@@ -40,12 +40,15 @@ func TestClassifyUnevenClassesThenFineTune(t *testing.T) {
 	printed := command.Run(t, "-epochs 8 digits -out first")
 	assert.Regexp(t, `digit-7 +10 +2 +0\.0%`, printed)
 	assert.Regexp(t, `Preprocessing +ink`, printed)
+	assert.Regexp(t, `\n +0 +5 × 5 convolution`, printed, "layers count as -freeze does")
 	first := clitest.Results(t, "first")
 	assert.Less(t, first["test_error"], 10.0)
 	assert.Contains(t, string(clitest.Read(t, "first", "report.html")), "Errors by class")
 
 	command.Run(t, "-epochs 8 -out first digits")
 	assert.Positive(t, clitest.Results(t, "first")["resumed_from_step"])
+	assert.Regexp(t, `train-folder_epochs-0_load-\w{8}_data-\w{8}.report`, command.Run(t, "-load first/model.sbl -epochs 0 -kind ink digits"),
+		"what the model decides is not in the folder's name")
 	command.Run(t, "-load first/model.sbl -epochs 0 -seed 5 -out again digits")
 	assert.InDelta(t, first["test_error"], clitest.Results(t, "again")["test_error"], 0)
 

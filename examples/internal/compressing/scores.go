@@ -54,8 +54,8 @@ func Describe(ctx context.Context, report *experiment.Report, path string, model
 		if err != nil {
 			return err
 		}
-		overlap := winnerFigures(report, winners, last+1)
-		rows = append(rows, []string{"Mean winner overlap", fmt.Sprintf("%.1f%% in layer %d (by chance: %.1f%%)", 100*overlap, last+1, 100/float64(network.Layers[last].Units))})
+		overlap := winnerFigures(report, winners, last)
+		rows = append(rows, []string{"Mean winner overlap", fmt.Sprintf("%.1f%% in layer %d (by chance: %.1f%%)", 100*overlap, last, 100/float64(network.Layers[last].Units))})
 	}
 	report.Tables = append(report.Tables, viz.Table{Title: "The packed classifier", Caption: "Measured on model.sbl, read back from disk.", Rows: rows}, layers)
 	return nil
@@ -73,7 +73,7 @@ func errorRate(ctx context.Context, n *packed.Network, set *datasets.Set) (float
 func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, kept int) {
 	table = viz.Table{
 		Title: "Its layers",
-		Caption: "What is left once the dead blocks are removed. Bits are those of a weight's magnitude. " +
+		Caption: "What is left once the dead blocks are removed. Layers count from 0, as for -freeze. Bits are those of a weight's magnitude. " +
 			"A layer's bytes include its mask and biases; the rest of the file is its structure, class names and checksum.",
 		Header: []string{"Layer", "Kind", "Blocks × units", "Feature maps", "Weights kept", "Bits", "Bytes"},
 	}
@@ -83,7 +83,7 @@ func layerTable(n *packed.Network, stats []packed.LayerStats) (table viz.Table, 
 			kind, maps = fmt.Sprintf("%d × %[1]d convolution", l.Kernel), fmt.Sprint(l.Blocks*l.Units)
 		}
 		table.Rows = append(table.Rows, []string{
-			fmt.Sprint(i + 1), fmt.Sprint(kind, ", ", n.Layers[i].Activation), fmt.Sprint(l.Blocks, " × ", l.Units),
+			fmt.Sprint(i), fmt.Sprint(kind, ", ", n.Layers[i].Activation), fmt.Sprint(l.Blocks, " × ", l.Units),
 			maps, fmt.Sprint(l.Kept), fmt.Sprint(l.Bits), fmt.Sprint(l.Bytes),
 		})
 		kept += l.Kept

@@ -12,7 +12,7 @@ import (
 // shownUnits is how many columns a heat map has room for.
 const shownUnits = 20
 
-// winnerFigures adds the poster's two heat maps for a layer, counted from 1, and returns the mean overlap of two different classes.
+// winnerFigures adds the poster's two heat maps for a layer, and returns the mean overlap of two different classes.
 func winnerFigures(report *experiment.Report, w *sblwta.Winners, layer int) (mean float64) {
 	blocks, units := len(w.Probability[0]), len(w.Probability[0][0])
 	shown := min(blocks, max(1, shownUnits/units))

@@ -37,6 +37,7 @@ type Run struct {
 	given           train.Options // by the flags
 	out, data, load string
 	settings        []string // as flag=value, each that sets this run apart from the default one
+	adopted         []string // the flags that the loaded model decides
 	lock            *flock.Flock
 	began           time.Time
 }
@@ -108,6 +109,7 @@ func (r *Run) Adopt(name string, value any) error {
 	if r.Flags.Given(name) && given != has {
 		return cli.Usagef("-%s is %s, but the model in %s has -%[1]s %[4]s", name, given, r.load, has)
 	}
+	r.adopted = append(r.adopted, name)
 	return r.Flags.Set(name, has)
 }
 
@@ -132,8 +134,10 @@ func (r *Run) Prepare(ctx context.Context, source Source, recipe train.Options) 
 		r.Options.Validation = r.given.Validation
 	}
 
+	// These are noted below, make no difference to the result, or follow from the loaded model.
+	apart := append([]string{"out", "data", "load", "epochs", "validation", "checkpoint", "tensorboard"}, r.adopted...)
 	r.Flags.Visit(func(f *flag.Flag) {
-		if !slices.Contains([]string{"out", "data", "load", "epochs", "validation", "checkpoint", "tensorboard"}, f.Name) {
+		if !slices.Contains(apart, f.Name) {
 			r.note(f.Name, f.Value.String(), f.DefValue)
 		}
 	})

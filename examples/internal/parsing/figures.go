@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/x/apcn"
+	build "github.com/x/apcn/apcn"
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/experiment"
 	"github.com/x/apcn/glimpse"
@@ -46,9 +47,16 @@ func figures(ctx context.Context, report *experiment.Report, model *apcn.Model, 
 		report.Picture("transfer.png", "Unseen classes (figure 11)",
 			"Parses of characters of which the model was shown no drawing at all.")(gallery(ctx, model, spread(data.Transfer, 8)))
 	}
-	report.Picture("penalty.png", "The location penalty (figure 12)",
-		"What a learned location costs. Beyond ±c, here the paper's 0.75, the glimpse begins to leave its frame.")(penalty(0.75))
+	if penalised(model.Config()) {
+		report.Picture("penalty.png", "The location penalty (figure 12)",
+			"What a learned location costs. Beyond ±c, here the paper's 0.75, the glimpse begins to leave its frame.")(penalty(0.75))
+	}
 	return ctx.Err()
+}
+
+// penalised reports whether a model learns its locations under [glimpse.Penalty].
+func penalised(c apcn.Config) bool {
+	return c.Baseline == nil && c.Loss.Edge > 0 && (c.Network.Policy == build.Learned || c.Network.Policy == build.Fixed)
 }
 
 // spread returns up to n images from all over a set, which may be sorted by class.

@@ -70,6 +70,7 @@ func TestBaselines(t *testing.T) {
 	}
 	assert.Len(t, config("-model apcn1", "model-apcn1").Network.Levels, 1)
 	assert.Equal(t, build.Tiling, config("-model tiling", "model-tiling").Network.Policy)
+	assert.NoFileExists(t, "out/small_model-tiling_epochs-1/penalty.png", "a tiling pays no penalty")
 	c := config("-model random -glimpses 3 -task classify", "glimpses-3_model-random_task-classify")
 	assert.Equal(t, 3, c.Baseline.Glimpses)
 	assert.Len(t, c.Classes, 10)
