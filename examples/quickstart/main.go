@@ -1,5 +1,5 @@
 // Quickstart trains both of the library's models on the embedded sample of MNIST, and writes one report.
-// It needs no network, and takes about a minute.
+// It needs no network, and takes about half a minute.
 //
 //	go run ./examples/quickstart
 package main
@@ -13,11 +13,25 @@ import (
 	"github.com/x/apcn/examples/internal/experiment"
 	"github.com/x/apcn/examples/internal/parsing"
 	"github.com/x/apcn/sblwta"
+	"github.com/x/apcn/sblwta/packed"
 	"github.com/x/apcn/train"
 )
 
 // recipe serves both models, each at its own default rate.
-var recipe = train.Options{Epochs: 60, BatchSize: 64, Augment: train.Augment{Shift: 1}, Validation: 0.05}
+var recipe = train.Options{Epochs: 24, BatchSize: 64, Augment: train.Augment{Shift: 1}, Validation: 0.05}
+
+var (
+	halve = packed.Pool{Size: 2, Stride: 2}
+	// hidden is a narrow LeNet-5, which trains in seconds.
+	hidden = sblwta.Stack{
+		{Blocks: 8, Units: 2, Activation: packed.LWTA, Kernel: 5, Pool: halve},
+		{Blocks: 16, Units: 2, Activation: packed.LWTA, Kernel: 5, Pool: halve},
+		{Blocks: 32, Units: 2, Activation: packed.LWTA},
+	}
+)
+
+// maxBytes is the size that the packed classifier may have.
+const maxBytes = 4000
 
 func main() { cli.Main(quickstart) }
 
@@ -40,7 +54,7 @@ func quickstart(ctx context.Context, env cli.Env) error {
 	if err := parse(ctx, r, &report); err != nil {
 		return err
 	}
-	r.Logf("2 of 2: an SB-LWTA classifier learns which of its weights it needs.")
+	r.Logf("2 of 2: an SB-LWTA classifier learns which of its weights it needs, to fit in %d bytes.", maxBytes)
 	if err := compress(ctx, r, &report); err != nil {
 		return err
 	}
@@ -68,8 +82,8 @@ func parse(ctx context.Context, r *experiment.Run, report *experiment.Report) er
 
 func compress(ctx context.Context, r *experiment.Run, report *experiment.Report) error {
 	data, options := r.Data, r.Options
-	config := sblwta.Default(data.Train.Prep(), data.Train.Classes(), sblwta.LeNet300(2))
-	config.Seed, options.Dir = options.Seed, r.Path("sblwta")
+	config := sblwta.Default(data.Train.Prep(), data.Train.Classes(), hidden)
+	config.MaxBytes, config.Seed, options.Dir = maxBytes, options.Seed, r.Path("sblwta")
 
 	model, err := sblwta.New(config)
 	if err != nil {

@@ -19,6 +19,7 @@ func TestQuickstartRunsTwice(t *testing.T) {
 		assert.Positive(t, first[key], key)
 		assert.InDelta(t, first[key], second[key], 0, key)
 	}
+	assert.LessOrEqual(t, first["bytes"], float64(maxBytes))
 	assert.Positive(t, second["resumed_from_step"])
 	for _, name := range []string{"report.html", "model.safetensors", "model.sbl"} {
 		assert.FileExists(t, folder+"/"+name)
