@@ -30,7 +30,6 @@ func withPolicy(policy build.Policy) func(apcn.Config) apcn.Config {
 		case c.Network.Canvas != nil && policy == build.Learned:
 			c.Network.Estimator, c.Noise, c.Loss.Policy, c.Loss.Edge, c.PolicyRate = build.Pathwise, train.Linear(0.03, 0.003), 0.01, 1, 0.02
 		case c.Network.Canvas != nil && policy == build.Fixed:
-			// On whole pixels the pathwise gradient is biased, and over many epochs the locations drift.
 			c.Network.Estimator, c.Noise, c.Loss.Policy, c.PolicyRate = build.LeaveOneOut, train.Linear(0.04, 0.004), 0.01, 0.05
 		}
 		return c
