@@ -84,6 +84,7 @@ func loadOrRefuse(t *testing.T, weights *apcn.Model, config string) {
 }
 
 func TestEachNumberOfASavedConfigMayBeWrong(t *testing.T) {
+	long(t)
 	for _, c := range []apcn.Config{foveated(), sparse(1)} {
 		m, config := newModel(t, c), marshal(t, c)
 		for _, at := range regexp.MustCompile(`[\d.]+`).FindAllStringIndex(config, -1) {

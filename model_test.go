@@ -30,6 +30,14 @@ func tiny() apcn.Config {
 	}
 }
 
+// long skips a test with -short, under which the race detector runs.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it builds or trains many models")
+	}
+}
+
 func classifier() apcn.Config { return classifying(tiny()) }
 
 func classifying(c apcn.Config) apcn.Config {
@@ -83,6 +91,7 @@ func TestSavedModelStillOpens(t *testing.T) {
 }
 
 func TestLearnsDigits(t *testing.T) {
+	long(t)
 	data, err := datasets.Sample()
 	require.NoError(t, err)
 	c := tiny()
@@ -101,6 +110,7 @@ func TestLearnsDigits(t *testing.T) {
 }
 
 func TestEveryVariantLearns(t *testing.T) {
+	long(t)
 	variants := map[string]func(c *apcn.Config){
 		"one level":     func(c *apcn.Config) { *c = c.OneLevel() },
 		"baseline":      func(c *apcn.Config) { *c = c.RandomBaseline() },
@@ -139,6 +149,7 @@ func TestARunOfOneStepLearns(t *testing.T) {
 }
 
 func TestPresetsSuitAnyInput(t *testing.T) {
+	long(t)
 	for _, shape := range []prep.Shape{{Height: 1, Width: 1, Channels: 1}, {Height: 28, Width: 28, Channels: 1}, {Height: 33, Width: 50, Channels: 3}} {
 		for _, preset := range []func(prep.Spec) apcn.Config{apcn.Default, apcn.Paper} {
 			c := preset(prep.Spec{Shape: shape})

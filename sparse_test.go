@@ -18,6 +18,7 @@ func sparse(kl float64) apcn.Config {
 
 // The runs that resume are stopped on both sides of the cut. The model also halts, so its readers run in stages.
 func TestSparse(t *testing.T) {
+	long(t)
 	c := halting()
 	c.Sparse = &apcn.Sparse{KL: 1}
 	kind(c).Run(t)
