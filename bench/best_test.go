@@ -43,7 +43,8 @@ func TestBestTakesTheStepsOfFit(t *testing.T) {
 
 // moveTolerance bounds the error in a parameter's move, in the Euclidean norm. Adam divides each gradient by its own size
 // and Muon magnifies a matrix's weakest directions, so both magnify rounding.
-const moveTolerance = 5e-3
+// Muon iterates on the Gram matrix, which squares that: in float32 it is worth about 0.6% of a move.
+const moveTolerance = 2e-2
 
 // TestParityOfBest is [TestParity] for the default preset, and goes on to compare two steps of the real Fit with those
 // of the peers' optimiser. A first move says little about clipping and the betas, so it also compares the moments.
