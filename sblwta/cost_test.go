@@ -68,6 +68,16 @@ func TestTheLeastUsedBlocksBeyondTheLimitFadeAndClose(t *testing.T) {
 	require.False(t, j.closeUnused(make([]float32, 3)), "a layer never closes altogether")
 }
 
+func TestBlocksBeyondTheLimitCloseAtOnceWhenItIsLate(t *testing.T) {
+	j := junction{onUnitGrid(3, 5, 5, 5), onUnitGrid(2, 9, -9, 4, 0, 0, 7)}
+	j.from.limit = 2
+	uses := j.uses()
+	j.tax(uses, true)
+	require.True(t, j.closeUnused(uses))
+	require.Equal(t, []float32{1, 0, 1}, j.from.open)
+	require.Equal(t, []float32{9, -9, 0, 0, 0, 7}, j.to.mean)
+}
+
 func TestGriddedDrawsVaryAboutTheFile(t *testing.T) {
 	c := Default(modeltest.Input, modeltest.Classes, nil)
 	c.MaxBytes = 120
