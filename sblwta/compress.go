@@ -125,10 +125,9 @@ func (m *Model) gather(at stage) *packed.Network {
 			}
 			bias[j%len(bias)] -= float32(l.Centre) * w
 		}
-		n.Layers = append(n.Layers, packed.Layer{
-			Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool,
-			Weights: weights, Bias: bias, Precision: precision,
-		})
+		layer := l.form()
+		layer.Weights, layer.Bias, layer.Precision = weights, bias, precision
+		n.Layers = append(n.Layers, *layer)
 	}
 	return n
 }

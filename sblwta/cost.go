@@ -20,7 +20,6 @@ func (p posterior) step() float32 {
 // sizes returns the number of steps between each weight's grid point and zero.
 func (p posterior) sizes() []float32 {
 	sizes := make([]float32, len(p.mean))
-
 	kernel.Steps.Map(1, len(sizes), []float32{p.step()}, kernel.Flat(p.mean), kernel.Flat(sizes))
 	return sizes
 }
@@ -55,17 +54,6 @@ func (p posterior) reprice(height, width int) {
 		}
 		kernel.KeepingCost.Map(1, columns, []float32{1 / votes}, kernel.Flat(chances), kernel.Flat(chances))
 	}
-}
-
-// after returns the height or width of a layer's output, given that of its input.
-func (l Layer) after(side int) int {
-	if l.Kernel == 0 {
-		return 1
-	}
-	if side += 2*l.Pad - l.Kernel + 1; l.Pool.Size > 0 {
-		side = (side+2*l.Pool.Pad-l.Pool.Size)/l.Pool.Stride + 1
-	}
-	return side
 }
 
 // junction is two consecutive layers of Gridded weights.

@@ -91,13 +91,7 @@ func (l *learner) Freeze(patterns []string) error {
 	if !slices.ContainsFunc(l.store.Params(), func(p nn.Param) bool { return p.Name != factorName && !l.Frozen(p.Name) }) {
 		return l.Trainer.Freeze(append(slices.Clip(patterns), factorName)) // the factor alone trains nothing, which is an error
 	}
-	steered := &Model{config: l.Config(), store: l.store}
-	for layer := range steered.config.Keep {
-		if l.anyFrozen(fmt.Sprint(layer), gateName, priceName) {
-			steered.config.Keep[layer] = 0
-		}
-	}
-	l.limited = steered.limitedLayers()
+	l.limited = l.limitedLayers()
 	return nil
 }
 

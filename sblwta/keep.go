@@ -48,11 +48,12 @@ type limited struct {
 	gates, logPrice []float32
 }
 
-func (m *Model) limitedLayers() (layers []limited) {
-	for layer := range m.config.Layers {
-		if keep := m.config.limit(layer); keep > 0 && m.config.Layers[layer].gated() {
-			price, _ := m.store.Lookup(fmt.Sprint(layer, "/", priceName))
-			layers = append(layers, limited{keep, m.posterior(layer).gates, price.Data})
+// limitedLayers returns those whose gates and price are free to learn.
+func (l *learner) limitedLayers() (layers []limited) {
+	for layer := range l.config.Layers {
+		if keep := l.config.limit(layer); keep > 0 && l.config.Layers[layer].gated() && !l.anyFrozen(fmt.Sprint(layer), gateName, priceName) {
+			price, _ := l.store.Lookup(fmt.Sprint(layer, "/", priceName))
+			layers = append(layers, limited{keep, l.posterior(layer).gates, price.Data})
 		}
 	}
 	return layers

@@ -51,6 +51,11 @@ const (
 // Output returns the linear layer that gives a logit for each class.
 func Output(classes int) Layer { return Layer{Blocks: classes, Units: 1, Activation: packed.Linear} }
 
+// form returns the layer as a packed one, without its weights.
+func (l Layer) form() *packed.Layer {
+	return &packed.Layer{Kernel: l.Kernel, Pad: l.Pad, Blocks: l.Blocks, Units: l.Units, Activation: l.Activation, Pool: l.Pool}
+}
+
 func (l Layer) gated() bool { return l.Weights == Gated || l.Weights == GatedFreeBias }
 
 func (l Layer) validate() error {

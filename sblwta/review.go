@@ -27,12 +27,12 @@ func (l *learner) review(at train.Clock) error {
 	if at.Step%every != 0 && at.Step+1 < at.Steps {
 		return nil
 	}
-	height, width := l.config.Input.Shape.Height, l.config.Input.Shape.Width
+	in := l.config.Input.Shape
 	for i, layer := range l.config.Layers {
 		if l.regrids(i) {
-			l.posterior(i).reprice(cmp.Or(layer.Kernel, height), cmp.Or(layer.Kernel, width))
+			l.posterior(i).reprice(cmp.Or(layer.Kernel, in.Height), cmp.Or(layer.Kernel, in.Width))
 		}
-		height, width = layer.after(height), layer.after(width)
+		in = layer.form().Output(in)
 		if i > 0 && l.config.closes(i-1) && l.regrids(i-1) && l.regrids(i) && at.Progress() >= closingFrom {
 			j := junction{l.posterior(i - 1), l.posterior(i)}
 			j.clearClosed()

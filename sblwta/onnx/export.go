@@ -62,23 +62,6 @@ const (
 	flat                      // (N, C)
 )
 
-// outputs returns the number of channels that a layer gives.
-func outputs(l packed.Layer) int {
-	if l.Activation == packed.Maxout {
-		return l.Blocks
-	}
-	return l.Blocks * l.Units
-}
-
-// side returns the height or width that a convolution and its pooling leave of n.
-func side(l packed.Layer, n int) int {
-	n += 2*l.Pad - l.Kernel + 1
-	if p := l.Pool; p.Size > 0 {
-		n = (n+2*p.Pad-p.Size)/p.Stride + 1
-	}
-	return n
-}
-
 func (g *graph) dense(l packed.Layer, x value) value {
 	rows := slices.Collect(slices.Chunk(l.Weights, len(l.Bias)))
 	if x.layout == planar {
@@ -93,7 +76,7 @@ func (g *graph) dense(l packed.Layer, x value) value {
 	}
 	x.name, rows = g.dropUnread(x.name, rows)
 	y := g.activate(l, g.affine(x.name, slices.Concat(rows...), l.Bias, 0, 0))
-	return value{y, prep.Shape{Height: 1, Width: 1, Channels: outputs(l)}, flat}
+	return value{y, l.Output(x.Shape), flat}
 }
 
 // dropUnread removes inputs whose rows of weights are all 0, in the way that saves most, if any saves time.
@@ -136,7 +119,7 @@ func (g *graph) conv(l packed.Layer, x value) value {
 	} else {
 		y = g.pool(l.Pool, g.activate(l, y))
 	}
-	return value{y, prep.Shape{Height: side(l, x.Height), Width: side(l, x.Width), Channels: outputs(l)}, planar}
+	return value{y, l.Output(x.Shape), planar}
 }
 
 func (g *graph) pool(p packed.Pool, x string) string {

@@ -36,9 +36,9 @@ var (
 func network(in prep.Shape, draw func(*rand.Rand) float32, layers ...packed.Layer) *packed.Network {
 	r, n := rand.New(rand.NewPCG(1, 2)), &packed.Network{Input: prep.Spec{Shape: in}}
 	for _, l := range layers {
-		rows, out := in.Size(), prep.Shape{Height: 1, Width: 1, Channels: outputs(l)}
+		rows, out := in.Size(), l.Output(in)
 		if l.Kernel > 0 {
-			rows, out.Height, out.Width = l.Kernel*l.Kernel*in.Channels, side(l, in.Height), side(l, in.Width)
+			rows = l.Kernel * l.Kernel * in.Channels
 		}
 		l.Weights, l.Bias = generate(rows*l.Blocks*l.Units, r, draw), generate(l.Blocks*l.Units, r, draw)
 		n.Layers, in = append(n.Layers, l), out

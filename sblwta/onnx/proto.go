@@ -2,9 +2,8 @@ package onnx
 
 import (
 	"encoding/binary"
-	"math"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/x/apcn/internal/wire"
 )
 
 // The versions of ONNX 1.8, which any runtime since 2020 reads.
@@ -20,69 +19,44 @@ const (
 )
 
 // message is an encoded message of onnx.proto. Its methods append a field.
-type message []byte
-
-func (m message) int(field protowire.Number, values ...int) message {
-	for _, v := range values {
-		m = protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(v))
-	}
-	return m
-}
-
-func (m message) float(field protowire.Number, v float32) message {
-	return protowire.AppendFixed32(protowire.AppendTag(m, field, protowire.Fixed32Type), math.Float32bits(v))
-}
-
-func (m message) text(field protowire.Number, values ...string) message {
-	for _, v := range values {
-		m = protowire.AppendString(protowire.AppendTag(m, field, protowire.BytesType), v)
-	}
-	return m
-}
-
-func (m message) nest(field protowire.Number, values ...message) message {
-	for _, v := range values {
-		m = protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), v)
-	}
-	return m
-}
+type message = wire.Message
 
 // Each function below returns the message of onnx.proto that it is named after.
 
 func modelProto(graph message, metadata ...message) message {
-	return message{}.int(1, irVersion).text(2, "github.com/x/apcn").nest(7, graph).nest(8, message{}.int(2, opset)).nest(14, metadata...)
+	return message{}.Int(1, irVersion).Text(2, "github.com/x/apcn").Nest(7, graph).Nest(8, message{}.Int(2, opset)).Nest(14, metadata...)
 }
 
-func stringEntryProto(key, value string) message { return message{}.text(1, key).text(2, value) }
+func stringEntryProto(key, value string) message { return message{}.Text(1, key).Text(2, value) }
 
 func graphProto(name string, nodes, constants []message, input, output message) message {
-	return message{}.nest(1, nodes...).text(2, name).nest(5, constants...).nest(11, input).nest(12, output)
+	return message{}.Nest(1, nodes...).Text(2, name).Nest(5, constants...).Nest(11, input).Nest(12, output)
 }
 
 // valueInfoProto describes a float32 batch, (N, shape…).
 func valueInfoProto(name, about string, shape ...int) message {
-	dims := message{}.nest(1, message{}.text(2, "N"))
+	dims := message{}.Nest(1, message{}.Text(2, "N"))
 	for _, size := range shape {
-		dims = dims.nest(1, message{}.int(1, size))
+		dims = dims.Nest(1, message{}.Int(1, size))
 	}
-	return message{}.text(1, name).nest(2, message{}.nest(1, message{}.int(1, float32Type).nest(2, dims))).text(3, about)
+	return message{}.Text(1, name).Nest(2, message{}.Nest(1, message{}.Int(1, float32Type).Nest(2, dims))).Text(3, about)
 }
 
 func tensorProto[T float32 | int64](name string, elements int, shape []int, values []T) message {
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // it takes any T
-	return message{}.int(1, shape...).int(2, elements).text(8, name).nest(9, raw)
+	return message{}.Int(1, shape...).Int(2, elements).Text(8, name).Nest(9, raw)
 }
 
 func nodeProto(operator string, inputs, outputs []string, attributes []message) message {
-	return message{}.text(1, inputs...).text(2, outputs...).text(4, operator).nest(5, attributes...)
+	return message{}.Text(1, inputs...).Text(2, outputs...).Text(4, operator).Nest(5, attributes...)
 }
 
 func floatAttribute(name string, v float32) message {
-	return message{}.text(1, name).float(2, v).int(20, 1)
+	return message{}.Text(1, name).Float(2, v).Int(20, 1)
 }
 
-func intAttribute(name string, v int) message { return message{}.text(1, name).int(3, v).int(20, 2) }
+func intAttribute(name string, v int) message { return message{}.Text(1, name).Int(3, v).Int(20, 2) }
 
 func intsAttribute(name string, v ...int) message {
-	return message{}.text(1, name).int(8, v...).int(20, 7)
+	return message{}.Text(1, name).Int(8, v...).Int(20, 7)
 }

@@ -109,6 +109,12 @@ func (l *Layer) output(in shape) shape {
 	return shape{s.h, s.w, l.channels()}
 }
 
+// Output returns the shape of the layer's output, after any pooling, for an input that suits it. A dense layer's is (1, 1, outputs).
+func (l *Layer) Output(in prep.Shape) prep.Shape {
+	out := l.output(shape{in.Height, in.Width, in.Channels})
+	return prep.Shape{Height: out.h, Width: out.w, Channels: out.c}
+}
+
 func (n *Network) clone() *Network {
 	c := &Network{n.Input, slices.Clone(n.Classes), slices.Clone(n.Layers)}
 	for i, l := range n.Layers {

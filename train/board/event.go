@@ -4,55 +4,45 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"image"
-	"math"
 	"math/bits"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/x/apcn/internal/wire"
 )
 
 // message is some fields of a protocol buffer. The numbers are those of TensorBoard's event.proto and summary.proto.
-type message []byte
-
-func (m message) integer(field protowire.Number, n int) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(n))
-}
-
-func (m message) bytes(field protowire.Number, b []byte) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), b)
-}
+type message = wire.Message
 
 func event(at time.Time, step int, what message) message {
 	const wallTime, stepField = 1, 2
-	m := protowire.AppendFixed64(protowire.AppendTag(nil, wallTime, protowire.Fixed64Type), math.Float64bits(float64(at.UnixMicro())/1e6))
-	return append(message(m).integer(stepField, step), what...)
+	return append(message{}.Double(wallTime, float64(at.UnixMicro())/1e6).Int(stepField, step), what...)
 }
 
 // version opens a file. From version 2 on, readers obey a restart.
 func version() message {
 	const fileVersion = 3
-	return message{}.bytes(fileVersion, []byte("brain.Event:2"))
+	return message{}.Text(fileVersion, "brain.Event:2")
 }
 
 // restart withdraws the earlier points from its step on.
 func restart() message {
 	const sessionLog, status, start = 7, 1, 1
-	return message{}.bytes(sessionLog, message{}.integer(status, start))
+	return message{}.Nest(sessionLog, message{}.Int(status, start))
 }
 
 func summary(tag string, content message) message {
 	const summaryField, value, tagField = 5, 1, 1
-	return message{}.bytes(summaryField, message{}.bytes(value, append(message{}.bytes(tagField, []byte(tag)), content...)))
+	return message{}.Nest(summaryField, message{}.Nest(value, append(message{}.Text(tagField, tag), content...)))
 }
 
 func scalar(tag string, x float32) message {
 	const simpleValue = 2
-	return summary(tag, protowire.AppendFixed32(protowire.AppendTag(nil, simpleValue, protowire.Fixed32Type), math.Float32bits(x)))
+	return summary(tag, message{}.Float(simpleValue, x))
 }
 
 func picture(tag string, size image.Point, png []byte) message {
 	const imageField, height, width, encoded = 4, 1, 2, 4
-	return summary(tag, message{}.bytes(imageField, message{}.integer(height, size.Y).integer(width, size.X).bytes(encoded, png)))
+	return summary(tag, message{}.Nest(imageField, message{}.Int(height, size.Y).Int(width, size.X).Nest(encoded, png)))
 }
 
 // record frames a message as a TFRecord: its length and then itself, each followed by a checksum.

@@ -66,11 +66,9 @@ func Presets[R any](r *Run, presets map[string]R) *cli.Choice[R] {
 	return cli.Choose(r.Flags, "preset", key, presets, "the recipe")
 }
 
-// Freezes defines the flag -freeze, unless it exists. It suits an example that trains one model.
+// Freezes defines the flag -freeze. It suits an example that trains one model.
 func (r *Run) Freezes() {
-	if r.Flags.Lookup("freeze") == nil {
-		r.Flags.Var((*names)(&r.given.Freeze), "freeze", "comma-separated `scopes` or parameters that training leaves as they are, such as 0,1 or 'level*/state'")
-	}
+	r.Flags.Var((*names)(&r.given.Freeze), "freeze", "comma-separated `scopes` or parameters that training leaves as they are, such as 0,1 or 'level*/state'")
 }
 
 // names is a flag that gathers comma-separated names. Their order does not count.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/x/apcn"
-	build "github.com/x/apcn/apcn"
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/cli"
 	"github.com/x/apcn/examples/internal/experiment"
@@ -99,7 +98,7 @@ func (e Experiment) Run(ctx context.Context, env cli.Env) error {
 		recipe.Fixed(&c)
 	}
 	if r.Flags.Given("estimator") {
-		if c.Network.Estimator = estimator.Value(); c.Network.Policy != build.Learned && c.Network.Policy != build.Fixed || c.Baseline != nil {
+		if c.Network.Estimator = estimator.Value(); !followsGradient(c) {
 			return cli.Usagef("-estimator is %s, but this model follows no policy gradient; add -model learned or fixed", estimator)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/x/apcn"
-	build "github.com/x/apcn/apcn"
 	"github.com/x/apcn/datasets"
 	"github.com/x/apcn/examples/internal/experiment"
 	"github.com/x/apcn/glimpse"
@@ -55,9 +54,7 @@ func figures(ctx context.Context, report *experiment.Report, model *apcn.Model, 
 }
 
 // penalised reports whether a model learns its locations under [glimpse.Penalty].
-func penalised(c apcn.Config) bool {
-	return c.Baseline == nil && c.Loss.Edge > 0 && (c.Network.Policy == build.Learned || c.Network.Policy == build.Fixed)
-}
+func penalised(c apcn.Config) bool { return followsGradient(c) && c.Loss.Edge > 0 }
 
 // spread returns up to n images from all over a set, which may be sorted by class.
 func spread(set *datasets.Set, n int) *datasets.Set {

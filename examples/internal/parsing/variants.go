@@ -36,6 +36,11 @@ func withPolicy(policy build.Policy) func(apcn.Config) apcn.Config {
 	}
 }
 
+// followsGradient reports whether a model learns its locations by a policy gradient.
+func followsGradient(c apcn.Config) bool {
+	return c.Baseline == nil && (c.Network.Policy == build.Learned || c.Network.Policy == build.Fixed)
+}
+
 // variantOf returns the key of the variant that gives a configuration.
 func variantOf(c apcn.Config) string {
 	switch n := c.Network; {
